@@ -1,0 +1,93 @@
+"""Writing results: whole or not at all, and never over files that someone else made."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from backtester.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MANIFEST = ".backtester"  # lists the files that we wrote, and so may replace
+_FORMULA_START = r"^(?='*\s*[=+\-@\t\r])"
+
+
+def require_writable(folder: Path) -> None:
+    """Refuse a folder that is not ours. Call it before long work, so that the refusal comes at once."""
+    existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing} is a file, not a folder. Choose another folder with --out.")
+    if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).exists():
+        raise InputError(
+            f"{folder} holds files that backtester did not write. Choose a new or empty folder with --out."
+        )
+
+
+@contextmanager
+def staged_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder whose files replace our earlier ones in `folder` if the block succeeds."""
+    require_writable(folder)
+    folder = folder.resolve()
+    staging = folder.with_name(f".{folder.name}-{uuid.uuid4().hex[:8]}")
+    staging.mkdir(parents=True)
+    try:
+        yield staging
+        names = sorted(path.name for path in staging.iterdir())
+        (staging / MANIFEST).write_text("\n".join(names), encoding="utf-8")
+        if folder.exists():
+            _replace_ours(folder, staging, names)
+        else:
+            staging.rename(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _replace_ours(folder: Path, staging: Path, names: list[str]) -> None:
+    """Move file by file: the folder may hold the user's notes, or be a shell's current one."""
+    present = {path.name for path in folder.iterdir()}
+    listed = (folder / MANIFEST).read_text(encoding="utf-8").splitlines() if present else []
+    ours = present.intersection(listed)
+    if theirs := sorted((present - ours).intersection(names)):
+        raise InputError(
+            f"{folder / theirs[0]} was not written by backtester. Move it, or use another --out."
+        )
+    for name in [MANIFEST, *names]:
+        (staging / name).replace(folder / name)
+    for name in ours.difference(names):
+        (folder / name).unlink()
+
+
+def save_files(folder: str | Path, files: Mapping[str, Any]) -> Path:
+    """Write each value under its name: a DataFrame as `.csv`, a mapping as `.json`, text as it is."""
+    folder = Path(folder).expanduser()
+    with staged_folder(folder) as staging:
+        for name, content in files.items():
+            if name.endswith(".csv"):
+                text = _as_plain_text(content).to_csv(index=False, lineterminator="\n")
+            elif name.endswith(".json"):
+                text = json.dumps(content, indent=2, allow_nan=False) + "\n"
+            else:
+                text = content
+            (staging / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def _as_plain_text(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+
+    def guard(cells: "pd.DataFrame") -> "pd.DataFrame":
+        return cells.replace(_FORMULA_START, "'", regex=True)
+
+    guarded = guard(table)
+    guarded.columns = guard(table.columns.to_frame()).iloc[:, 0]
+    return guarded
+
+
+def without_guards(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Undo the apostrophes in a table that `save_files` wrote."""
+    return table.replace(_FORMULA_START + "'", "", regex=True)
