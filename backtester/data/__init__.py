@@ -1,0 +1,1 @@
+"""Datasets, and what was known from them on a given day."""

@@ -1,0 +1,22 @@
+"""How much of the index a dataset prices. The members that it lacks are mostly the dead ones."""
+
+import pandas as pd
+
+from backtester.data.history import History
+
+
+def coverage_by_year(history: History) -> pd.DataFrame:
+    """By year: the mean number of members, the mean number priced, and the share of member-days priced."""
+    daily = history.coverage()
+    yearly = daily[["members", "priced"]].groupby(daily.index.year.rename("year")).mean()
+    return yearly.assign(coverage=(yearly["priced"] / yearly["members"]).fillna(0.0))
+
+
+def first_covered(coverage: pd.Series, min_coverage: float) -> pd.Timestamp | None:
+    """The first date from which `coverage` never falls below the minimum again."""
+    stays = coverage[::-1].cummin()[::-1] >= min_coverage
+    return stays.idxmax() if stays.any() else None
+
+
+def first_covered_day(history: History, min_coverage: float) -> pd.Timestamp | None:
+    return first_covered(history.coverage()["coverage"], min_coverage)

@@ -1,0 +1,134 @@
+"""A dataset laid out on its trading calendar, as arrays that can be cut off at any day for nothing."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from backtester.data.dataset import Dataset
+from backtester.data.reports import Reports
+
+MAX_GAP_DAYS = 30  # trading days without a price, after which a company counts as gone
+MAX_AGE_DAYS = 270
+
+
+@dataclass(frozen=True, repr=False)
+class History:
+    """Arrays are days x tickers and read-only. `tickers` includes members that were never priced."""
+
+    calendar: pd.DatetimeIndex
+    tickers: pd.Index
+    adj_close: np.ndarray  # NaN without a price, and from a delisting on
+    raw_close: np.ndarray | None
+    members: np.ndarray  # one share class for each company
+    has_membership: bool
+    reports: Reports
+    splits: pd.DataFrame  # date, column, ratio; by date
+    payouts: pd.DataFrame  # day, column, price: what holders got at a delisting; by day
+    sectors: pd.Series
+    market: pd.DataFrame  # on its own dates, which may begin before the calendar
+
+    @classmethod
+    def of(cls, dataset: Dataset, max_age_days: int = MAX_AGE_DAYS) -> Self:
+        calendar, tickers = dataset.adj_close.index, dataset.adj_close.columns
+        if dataset.membership is not None:
+            tickers = tickers.union(dataset.membership["ticker"].unique())
+        companies = dataset.companies.set_index("ticker").reindex(tickers)
+
+        def array(closes: pd.DataFrame) -> np.ndarray:
+            return np.asfortranarray(closes.reindex(columns=tickers).to_numpy())
+
+        payouts = _payouts(dataset, tickers)
+        adj_close = array(dataset.adj_close).copy(order="F")
+        for day, column in zip(payouts["day"], payouts["column"], strict=True):
+            adj_close[day:, column] = np.nan
+        members = _members(dataset.membership, calendar, adj_close, companies["cik"])
+        adj_close.flags.writeable = members.flags.writeable = False
+        splits = dataset.splits.assign(column=tickers.get_indexer(dataset.splits["ticker"]))
+        return cls(
+            calendar=calendar,
+            tickers=tickers,
+            adj_close=adj_close,
+            raw_close=None if dataset.raw_close is None else array(dataset.raw_close),
+            members=members,
+            has_membership=dataset.membership is not None,
+            reports=Reports.of(dataset.fundamentals, tickers, max_age_days),
+            splits=splits.loc[splits["column"] >= 0, ["date", "column", "ratio"]].sort_values(["date", "column"]),
+            payouts=payouts,
+            sectors=companies["sector"],
+            market=dataset.market,
+        )
+
+    def until(self, date: pd.Timestamp) -> Self:
+        """What was known at the close of `date`."""
+        days = self.calendar.searchsorted(date, "right")
+        return replace(
+            self,
+            calendar=self.calendar[:days],
+            adj_close=self.adj_close[:days],
+            raw_close=None if self.raw_close is None else self.raw_close[:days],
+            members=self.members[:days],
+            reports=self.reports.until(date),
+            splits=self.splits.iloc[: self.splits["date"].searchsorted(date, "right")],
+            payouts=self.payouts.iloc[: self.payouts["day"].searchsorted(days)],
+            market=self.market.iloc[: self.market.index.searchsorted(date, "right")],
+        )
+
+    def universe(self, day: int) -> np.ndarray:
+        """The columns of the members that have a price on that day of the calendar."""
+        return np.flatnonzero(self.members[day] & ~np.isnan(self.adj_close[day]))
+
+    def market_series(self, name: str) -> pd.Series | None:
+        """A market column on the calendar, each day with the last value known."""
+        if name not in self.market or self.market[name].isna().all():
+            return None
+        return self.market[name].dropna().reindex(self.calendar, method="ffill")
+
+    def coverage(self) -> pd.DataFrame:
+        """By day: the member companies, those with a price, and their share."""
+        priced = (self.members & ~np.isnan(self.adj_close)).sum(axis=1)
+        members = self.members.sum(axis=1) if self.has_membership else priced
+        return pd.DataFrame(
+            {"members": members, "priced": priced, "coverage": priced / np.maximum(members, 1)}, self.calendar
+        )
+
+
+def _payouts(dataset: Dataset, tickers: pd.Index) -> pd.DataFrame:
+    closes = dataset.adj_close
+    rows = []
+    for ticker, date, gain in dataset.delistings[["ticker", "date", "return"]].itertuples(index=False):
+        if ticker in closes and len(earlier := closes[ticker].loc[:date].dropna()):
+            rows.append((closes.index.searchsorted(date), tickers.get_loc(ticker), earlier.iloc[-1] * (1 + gain)))
+    payouts = pd.DataFrame(sorted(rows), columns=["day", "column", "price"])
+    return payouts.astype({"day": int, "column": int, "price": float})
+
+
+def _members(
+    membership: pd.DataFrame | None, calendar: pd.DatetimeIndex, adj_close: np.ndarray, ciks: pd.Series
+) -> np.ndarray:
+    """Spells claim their company's days in order of start, then of ticker: the first share class wins."""
+    days = np.arange(len(calendar))
+    if membership is None:
+        priced = ~np.isnan(adj_close)
+        spells = (
+            (column, days - np.maximum.accumulate(np.where(priced[:, column], days, -np.inf)) < MAX_GAP_DAYS)
+            for column in np.argsort(priced.argmax(axis=0), kind="stable")
+        )
+    else:
+        ordered = membership.sort_values(["start", "ticker"])
+        starts = calendar.searchsorted(ordered["start"])
+        ends = calendar.searchsorted(ordered["end"].fillna(pd.Timestamp.max))
+        spells = (
+            (column, (start <= days) & (days < end))
+            for column, start, end in zip(ciks.index.get_indexer(ordered["ticker"]), starts, ends, strict=True)
+        )
+
+    company, _ = pd.factorize(ciks)
+    members, claimed = np.zeros((2, len(ciks), len(calendar)), dtype=bool)
+    for column, active in spells:
+        if company[column] >= 0:
+            active = active & ~claimed[company[column]]
+            claimed[company[column]] |= active
+        members[column] |= active
+    return members.T.copy()

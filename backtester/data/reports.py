@@ -1,0 +1,138 @@
+"""Company reports as they stood on a day: filing delays, restatements, expiry and trailing years."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from backtester.data.schema import FLOWS, ITEMS
+
+UNDATED_DELAY = pd.Timedelta(days=90)
+UNDATED_SHARES_DELAY = pd.Timedelta(days=30)  # when the count on a report's cover is usually taken
+ANNUAL_EXTRA_DAYS = 280
+QUARTER_DAYS = (70, 125)  # fiscal quarters run from 12 to 17 weeks
+YEAR_DAYS = (345, 385)
+LOOKBACK_DAYS = 2 * 385  # from an unexpired report back to the first quarter of the year before it
+
+_ROW = np.dtype(
+    [("known", "i8"), ("order", "i8"), ("column", "i8"), ("end", "i8"), ("annual", "?"), ("shares_day", "f8")]
+)
+
+
+class Figures(NamedTuple):
+    """Companies x `Reports.names`, and the day on which each share count was taken."""
+
+    latest: np.ndarray
+    year_before: np.ndarray
+    shares_day: np.ndarray
+
+
+@dataclass(frozen=True, repr=False)
+class Reports:
+    """One row for each filing of a period, in the order in which they became known."""
+
+    names: tuple[str, ...]  # the flows, the other items, then the ready-made measures
+    rows: np.ndarray
+    values: np.ndarray
+    max_age_days: int
+
+    @classmethod
+    def of(cls, fundamentals: pd.DataFrame, tickers: pd.Index, max_age_days: int) -> Self:
+        keys = ["ticker", "period_end", "filed", "months"]
+        names = list(dict.fromkeys([*FLOWS, *ITEMS, *fundamentals.columns.drop(keys)]))
+        filed, end = fundamentals["filed"], fundamentals["period_end"]
+        table = pd.DataFrame(
+            {
+                "column": tickers.get_indexer(fundamentals["ticker"]),
+                "end": day_number(end),
+                "annual": fundamentals["months"].to_numpy() == 12,
+                "known": day_number((filed + pd.Timedelta(days=1)).fillna(end + UNDATED_DELAY)),
+                "shares_day": np.where(
+                    fundamentals["shares"].isna(), np.nan, day_number(filed.fillna(end + UNDATED_SHARES_DELAY))
+                ),
+            }
+        ).sort_values(["column", "end", "annual", "known"], kind="stable")
+        table["order"] = np.arange(len(table))
+
+        # A restatement that leaves an item empty leaves it as it was.
+        period = [table[key].to_numpy() for key in ("column", "end", "annual")]
+        values = fundamentals[names].iloc[table.index].groupby(period).ffill().to_numpy(dtype=float)
+        table["shares_day"] = table["shares_day"].groupby(period).ffill()
+
+        rows = np.rec.fromarrays([table[name].to_numpy() for name in _ROW.names or ()], dtype=_ROW)
+        by_known = np.argsort(rows["known"], kind="stable")
+        rows, values = np.asarray(rows[by_known]), np.ascontiguousarray(values[by_known])
+        rows.flags.writeable = values.flags.writeable = False
+        return cls(tuple(names), rows, values, max_age_days)
+
+    def until(self, date: pd.Timestamp) -> Self:
+        count = np.searchsorted(self.rows["known"], day_number(date), "right")
+        return replace(self, rows=self.rows[:count], values=self.values[:count])
+
+    def figures(self, date: pd.Timestamp, columns: np.ndarray) -> Figures:
+        """Each company's unexpired figures on `date`, the day at which these reports were cut off."""
+        rows, values = self._standing(day_number(date), columns)
+        age_limit = self.max_age_days + ANNUAL_EXTRA_DAYS * rows["annual"]
+        current = np.tile((day_number(date) - rows["end"] <= age_limit)[:, None], len(self.names))
+        values[:, : len(FLOWS)], is_last = _trailing_years(rows, values[:, : len(FLOWS)])
+        current[:, : len(FLOWS)] &= is_last[:, None]
+
+        company = np.searchsorted(columns, rows["column"])
+        reporting, first_rows = np.unique(company, return_index=True)
+
+        def last_row(wanted: np.ndarray) -> np.ndarray:
+            """Companies x names: the last wanted row that has a value, or -1."""
+            found = np.full((len(columns), len(self.names)), -1)
+            numbers = np.where(wanted & ~np.isnan(values), np.arange(len(rows))[:, None], -1)
+            found[reporting] = np.maximum.reduceat(numbers, first_rows)
+            return found
+
+        latest = last_row(current)
+        distance = np.append(rows["end"], 0)[latest][company] - rows["end"][:, None]
+        year_before = last_row((YEAR_DAYS[0] <= distance) & (distance <= YEAR_DAYS[1]))
+        padded = np.vstack([values, np.full(len(self.names), np.nan)])  # row -1 means unknown
+        return Figures(
+            np.take_along_axis(padded, latest, axis=0),
+            np.take_along_axis(padded, year_before, axis=0),
+            np.append(rows["shares_day"], np.nan)[latest[:, self.names.index("shares")]],
+        )
+
+    def _standing(self, today: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The last filing of each recent period, by company and period."""
+        oldest = today - self.max_age_days - LOOKBACK_DAYS
+        first = np.searchsorted(self.rows["known"], oldest)
+        recent = self.rows[first:]
+        chosen = first + np.flatnonzero((recent["end"] >= oldest) & np.isin(recent["column"], columns))
+        chosen = chosen[np.argsort(self.rows["order"][chosen])]
+        last = _is_last(*(self.rows[key][chosen] for key in ("column", "end", "annual")))
+        return self.rows.take(chosen[last]), self.values[chosen[last]]
+
+
+def day_number(dates: pd.Series | pd.Timestamp) -> np.ndarray:
+    return np.asarray(dates.to_numpy()).astype("datetime64[D]").astype(np.int64)
+
+
+def _is_last(*keys: np.ndarray) -> np.ndarray:
+    """Whether each row ends a run of equal keys."""
+    last = np.ones(len(keys[0]), dtype=bool)
+    last[:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    return last
+
+
+def _trailing_years(rows: np.ndarray, flows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's flows over the year to its end, and whether it is its company's latest of its length."""
+    has_flows = ~np.isnan(flows).all(axis=1)
+    quarters, annuals = (np.flatnonzero(has_flows & (rows["annual"] == annual)) for annual in (False, True))
+    gaps = np.diff(rows["end"][quarters])
+    follows = (np.diff(rows["column"][quarters]) == 0) & (QUARTER_DAYS[0] <= gaps) & (gaps <= QUARTER_DAYS[1])
+    unbroken = follows[:-2] & follows[1:-1] & follows[2:]
+    single = flows[quarters]
+
+    years = np.full_like(flows, np.nan)
+    years[annuals] = flows[annuals]
+    years[quarters[3:][unbroken]] = (single[:-3] + single[1:-2] + single[2:-1] + single[3:])[unbroken]
+    is_last = np.zeros(len(rows), dtype=bool)
+    for group in (quarters, annuals):
+        is_last[group] = _is_last(rows["column"][group])
+    return years, is_last

@@ -1,0 +1,107 @@
+"""All that a strategy may see on one day."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from backtester.data.history import History
+from backtester.data.ratios import ratios
+from backtester.data.reports import Figures, day_number
+from backtester.data.schema import ITEMS
+
+
+class Snapshot:
+    """The market as it was known at the close of `date`.
+
+    It holds nothing later, and its tables are its own copies, built when first read.
+    """
+
+    def __init__(self, history: History, date: pd.Timestamp, earlier_dates: pd.DatetimeIndex) -> None:
+        self.date = date
+        self._past = history.until(date)
+        self._earlier_dates = earlier_dates
+        self._columns = self._past.universe(-1) if len(self._past.calendar) else np.array([], dtype=int)
+
+    def __repr__(self) -> str:
+        return f"Snapshot({self.date:%Y-%m-%d}, {len(self._columns)} companies)"
+
+    @cached_property
+    def universe(self) -> pd.Index:
+        """The tickers of today's members that have a price today, one for each company."""
+        return self._past.tickers[self._columns].rename("ticker")
+
+    @cached_property
+    def prices(self) -> pd.DataFrame:
+        """Dates x universe: total-return closes, scaled so that the last row is the as-traded price, or 1."""
+        return self.prices_since(pd.Timestamp.min)
+
+    def prices_since(self, date: pd.Timestamp) -> pd.DataFrame:
+        """`prices` from `date` on, without building the rest."""
+        first = self._past.calendar.searchsorted(date)
+        closes = self._past.adj_close[first:].T[self._columns].T
+        if len(closes):
+            closes /= closes[-1].copy()  # an adjusted close's own level depends on later dividends
+            closes *= np.nan_to_num(self._as_traded(), nan=1.0)
+        return pd.DataFrame(closes, self._past.calendar[first:].copy(deep=True), self.universe, copy=False)
+
+    @cached_property
+    def fundamentals(self) -> pd.DataFrame:
+        """Universe x items: flows over the trailing four quarters, the latest balances, shares as filed."""
+        return pd.DataFrame(self._figures.latest, self.universe, self._past.reports.names)[list(ITEMS)]
+
+    @cached_property
+    def ratios(self) -> pd.DataFrame:
+        """Universe x ratios, as fractions, with `market_cap` and the dataset's ready-made measures."""
+        now, year_before = (
+            dict(zip(self._past.reports.names, figures.T, strict=True))
+            for figures in (self._figures.latest, self._figures.year_before)
+        )
+        shares = np.where(now["shares"] > 0, now["shares"], np.nan) * self._splits_since_count()
+        return pd.DataFrame(ratios(now, year_before, self._as_traded() * shares), self.universe)
+
+    @property
+    def measures(self) -> list[str]:
+        """The columns of `ratios` that the dataset gave ready-made."""
+        return [name for name in self._past.reports.names if name not in ITEMS]
+
+    @cached_property
+    def sectors(self) -> pd.Series:
+        """Each company's sector, NaN if unknown."""
+        return self._past.sectors.iloc[self._columns].set_axis(self.universe)
+
+    @cached_property
+    def market(self) -> pd.DataFrame:
+        """Dates x those of `benchmark`, `nasdaq` and `risk_free` that the dataset has."""
+        market = self._past.market
+        return market.copy().set_axis(market.index.copy(deep=True))
+
+    def earlier(self, n: int = 1) -> "Snapshot":
+        """The snapshot `n` decisions ago. One from before the data began has an empty universe."""
+        if n < 0:
+            raise ValueError(f"earlier(n) looks back, so n must be 0 or more; got {n}.")
+        dates = self._earlier_dates.append(pd.DatetimeIndex([self.date]))
+        if n < len(dates):
+            return Snapshot(self._past, dates[-1 - n], dates[: -1 - n])
+        before_data = min([self.date, *self._past.calendar[:1]]) - pd.Timedelta(days=1)
+        return Snapshot(self._past, before_data, dates[:0])
+
+    @cached_property
+    def _figures(self) -> Figures:
+        return self._past.reports.figures(self.date, self._columns)
+
+    def _as_traded(self) -> np.ndarray:
+        if self._past.raw_close is None or not len(self._columns):
+            return np.full(len(self._columns), np.nan)
+        return self._past.raw_close[-1, self._columns]
+
+    def _splits_since_count(self) -> np.ndarray:
+        """New shares for each one that the latest report counted."""
+        splits, everyone = self._past.splits, len(self._past.tickers)
+        counted = np.full(everyone, np.nan)
+        counted[self._columns] = self._figures.shares_day
+        columns = splits["column"].to_numpy()
+        later = day_number(splits["date"]) > counted[columns]
+        factors = np.ones(everyone)
+        np.multiply.at(factors, columns[later], splits["ratio"].to_numpy()[later])
+        return factors[self._columns]
