@@ -12,6 +12,10 @@ class StrategyError(InputError):
     """A strategy raised, or returned something unusable. The message shows the user's own line."""
 
 
+class WorkersLost(InputError):
+    """The cluster is gone, so no other task would fare better."""
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or lists them all when none is near."""
     choices = sorted(choices)

@@ -1,0 +1,1 @@
+"""Grouping: companies into peers, series by co-movement, days into regimes. All use one K-means search."""

@@ -47,9 +47,11 @@ class Reports:
                 "column": tickers.get_indexer(fundamentals["ticker"]),
                 "end": day_number(end),
                 "annual": fundamentals["months"].to_numpy() == 12,
-                "known": day_number((filed + pd.Timedelta(days=1)).fillna(end + UNDATED_DELAY)),
+                "known": day_number(known_from(fundamentals)),
                 "shares_day": np.where(
-                    fundamentals["shares"].isna(), np.nan, day_number(filed.fillna(end + UNDATED_SHARES_DELAY))
+                    fundamentals["shares"].isna(),
+                    np.nan,
+                    day_number(filed.fillna(end + UNDATED_SHARES_DELAY)),
                 ),
             }
         ).sort_values(["column", "end", "annual", "known"], kind="stable")
@@ -107,6 +109,11 @@ class Reports:
         chosen = chosen[np.argsort(self.rows["order"][chosen])]
         last = _is_last(*(self.rows[key][chosen] for key in ("column", "end", "annual")))
         return self.rows.take(chosen[last]), self.values[chosen[last]]
+
+
+def known_from(fundamentals: pd.DataFrame) -> pd.Series:
+    """The first day on which each filing may be used: one made after the close still bears that day's date."""
+    return (fundamentals["filed"] + pd.Timedelta(days=1)).fillna(fundamentals["period_end"] + UNDATED_DELAY)
 
 
 def day_number(dates: pd.Series | pd.Timestamp) -> np.ndarray:

@@ -71,7 +71,11 @@ def simulate_market(seed: int = 0, signal: float = 1.0, companies: int = 260, ye
         splits=splits,
         delistings=delistings,
         companies=pd.DataFrame(
-            {"ticker": tickers, "name": "Simulated " + typical.index + " " + tickers.str[3:], "sector": typical.index}
+            {
+                "ticker": tickers,
+                "name": "Simulated " + typical.index + " " + tickers.str[3:],
+                "sector": typical.index,
+            }
         ),
         market=pd.DataFrame(
             {
@@ -97,7 +101,9 @@ def _wander(random: np.random.Generator, shape: tuple[int, ...], persistence: fl
 
 def _market_returns(random: np.random.Generator, days: int) -> np.ndarray:
     """Calm spells of about eight months, and turbulent ones of about two."""
-    turbulent = np.repeat(np.arange(days) % 2 == 1, random.geometric(np.resize([1 / 170, 1 / 40], days)))[:days]
+    turbulent = np.repeat(np.arange(days) % 2 == 1, random.geometric(np.resize([1 / 170, 1 / 40], days)))[
+        :days
+    ]
     return random.normal(np.where(turbulent, -0.0004, 0.0005), np.where(turbulent, 0.02, 0.007))
 
 

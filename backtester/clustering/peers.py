@@ -1,0 +1,95 @@
+"""Peer groups: who is compared with whom on one day."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from backtester.clustering import kmeans
+from backtester.clustering.comovement import group_series
+from backtester.clustering.scaling import scale
+from backtester.context import Context
+from backtester.data.snapshot import Snapshot
+from backtester.errors import InputError, suggestion
+
+PeerMethod = Literal["kmeans", "sector", "none", "shuffled", "comovement"]
+Table = TypeVar("Table", pd.Series, pd.DataFrame)
+
+MIN_GROUP = 5
+COMOVEMENT_WINDOW = pd.DateOffset(years=1)
+
+
+@dataclass(frozen=True)
+class PeerGroups:
+    """All indexed by ticker. Group numbers mean nothing from one date to the next."""
+
+    groups: pd.Series
+    ratios: pd.DataFrame  # in real units
+    scaled: pd.DataFrame
+    k: int | None = None  # before small groups were merged
+    trace: pd.DataFrame | None = None  # k, inertia, silhouette
+
+    @property
+    def chosen_silhouette(self) -> float:
+        return np.nan if self.trace is None else self.trace["silhouette"][self.trace["k"] == self.k].mean()
+
+    def offsets(self, values: Table) -> Table:
+        """`values` less their mean over each company's peers; NaN where a company has none."""
+        return relative_to_peers(values.reindex(self.groups.index), self.groups)
+
+
+def relative_to_peers(values: Table, groups: pd.Series) -> Table:
+    return values - values.groupby(groups).transform("mean")
+
+
+def find_peers(
+    past: Snapshot,
+    ratios: list[str],
+    context: Context,
+    method: PeerMethod = "kmeans",
+    k: int | Literal["silhouette"] = "silhouette",
+    k_range: tuple[int, int] = (5, 15),
+) -> PeerGroups:
+    """Group the companies that have enough of the named ratios. Pass a strategy's `self.context`."""
+    for name in ratios:
+        if name not in past.ratios:
+            raise InputError(f"There is no ratio '{name}'. {suggestion(name, past.ratios.columns)}")
+    scaled = scale(past.ratios[ratios])
+    points = scaled.to_numpy()
+    labels, chosen, trace = np.zeros(len(scaled), dtype=int), None, None
+    if scaled.empty or method == "none":
+        pass
+    elif method == "sector":
+        if past.sectors.isna().all():
+            raise InputError("peers = \"sector\" needs a companies table with a 'sector' column.")
+        labels, _ = pd.factorize(past.sectors[scaled.index], sort=True, use_na_sentinel=False)
+    elif method == "comovement":
+        changes = np.log(past.prices_since(past.date - COMOVEMENT_WINDOW)[scaled.index]).diff()
+        found = group_series(changes, context, k=None if k == "silhouette" else k, max_k=2 * k_range[1])
+        labels, chosen, trace = (
+            found.clusters.reindex(scaled.index, fill_value=-1).to_numpy(),
+            found.k,
+            found.trace,
+        )
+    else:
+        fits = kmeans.search(points, range(k_range[0], k_range[1] + 1) if k == "silhouette" else [k], context)
+        best = fits.best_silhouette()
+        labels, chosen, trace = best.labels, best.k, fits.trace
+        if method == "shuffled":  # a control: groups of the same sizes that mean nothing
+            labels = np.random.default_rng([context.seed, past.date.toordinal()]).permutation(labels)
+    groups = pd.Series(_merge_small_groups(labels, points), scaled.index, name="group")
+    return PeerGroups(groups, past.ratios.loc[scaled.index, scaled.columns], scaled, chosen, trace)
+
+
+def _merge_small_groups(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Join each group that is too small to compare within to the one with the nearest centre."""
+    while True:
+        _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        if len(sizes) < 2 or sizes.min() >= MIN_GROUP:
+            return labels
+        centres = np.array([points[labels == group].mean(axis=0) for group in range(len(sizes))])
+        smallest = sizes.argmin()
+        distances = np.linalg.norm(centres - centres[smallest], axis=1)
+        distances[smallest] = np.inf
+        labels[labels == smallest] = distances.argmin()

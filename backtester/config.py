@@ -1,0 +1,158 @@
+"""The settings of a run: their defaults, their limits, and errors that say what to type instead."""
+
+import datetime
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from backtester.errors import InputError, suggestion
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+_OrNone = BeforeValidator(lambda value: None if value == "none" else value)  # TOML has no null
+
+
+class Section(BaseModel):
+    """A table of settings."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        protected_namespaces=(),
+    )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _true_is_no_number(cls, value: Any, validate: Any) -> Any:
+        valid = validate(value)
+        if isinstance(value, bool) and not isinstance(valid, bool):
+            raise ValueError("should not be true or false")
+        return valid
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
+        """Validate `values`; an error names the first bad key, behind `prefix`."""
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            raise InputError(_explain(cls, error, prefix)) from None
+
+
+class Portfolio(Section):
+    top: int = Field(10, ge=1)
+    exit_fraction: Fraction = 1 / 3
+    max_positions: Annotated[Annotated[int, Field(ge=1)] | None, _OrNone] = None
+    cost_bps: float = Field(10.0, ge=0, le=1000)
+    capital: float = Field(100_000.0, gt=0)
+
+    @property
+    def cost_rate(self) -> float:
+        return self.cost_bps / 10_000
+
+
+class Exposure(Section):
+    calm: Fraction = 1.0
+    rally: Fraction = 1.0
+    selloff: Fraction = 0.5
+
+
+class Overlay(Section):
+    exposure: Exposure = Exposure()
+
+
+class Demo(Section):
+    """The simulated market behind `data = "demo"`."""
+
+    seed: int = Field(0, ge=0)
+    signal: float = Field(1.0, ge=0, le=10)
+    companies: int = Field(260, ge=20, le=10_000)
+    years: int = Field(12, ge=1, le=40)
+
+
+class Config(Section):
+    data: str = "demo"
+    start: Annotated[datetime.date | None, _OrNone] = None
+    end: Annotated[datetime.date | None, _OrNone] = None
+    seed: int = Field(0, ge=0, lt=2**32)
+    lag_days: int = Field(62, ge=0, le=366)
+    max_age_days: int = Field(270, ge=1, le=3650)
+    min_coverage: Fraction = 0.9
+    fast: bool = False
+    strategy: dict[str, Any] = Field(default_factory=dict)
+    portfolio: Portfolio = Portfolio()
+    overlay: Annotated[Overlay | None, _OrNone] = None
+    demo: Demo = Demo()
+
+    @model_validator(mode="after")
+    def _start_precedes_end(self) -> Self:
+        if self.start and self.end and self.start >= self.end:
+            raise ValueError(f"start ({self.start}) must come before end ({self.end})")
+        return self
+
+
+_SECTIONS: dict[str, type[Section]] = {
+    "portfolio": Portfolio,
+    "overlay": Overlay,
+    "exposure": Exposure,
+    "demo": Demo,
+}
+
+
+def parse_value(text: str) -> Any:
+    """A value as TOML reads it; a bare word is text."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
+
+
+def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings` with `changes` laid over them. A change's key may be dotted, and its value a table."""
+    result = dict(settings)
+    for key, value in changes.items():
+        name, _, rest = key.partition(".")
+        if rest:
+            value = {rest: value}
+        if isinstance(value, Mapping):
+            table = result.get(name)
+            value = merged(table if isinstance(table, Mapping) else {}, value)
+        result[name] = value
+    return result
+
+
+def _explain(model: type[Section], error: ValidationError, prefix: str) -> str:
+    problems = error.errors()
+    first = problems[0]
+    location = [str(part) for part in first["loc"]]
+    depth = 0
+    while model.__module__ == __name__ and depth < len(location) - 1 and location[depth] in _SECTIONS:
+        model = _SECTIONS[location[depth]]
+        depth += 1
+    key = prefix + ".".join(location[: depth + 1])
+    if first["type"] == "extra_forbidden":
+        misplaced = [f"{name}.{key}" for name in ("portfolio", "demo") if key in _SECTIONS[name].model_fields]
+        return f"Unknown key '{key}'. {suggestion(location[depth], misplaced or model.model_fields)}"
+    if first["type"] == "missing" and len(location) == depth + 1:
+        return f"{key} has no default. Give it a value."
+    if not location:
+        return first["msg"].removeprefix("Value error, ") + "."
+    if first["type"].startswith("date_"):
+        return f"{key} should be a date such as 2008-01-01; got {first['input']!r}."
+    # A setting that takes several kinds of value fails once for each.
+    rules = dict.fromkeys(
+        problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        for problem in problems
+        if problem["loc"][: depth + 1] == first["loc"][: depth + 1]
+    )
+    return f"{key} {', or '.join(rules)}; got {first['input']!r}."
