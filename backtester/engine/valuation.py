@@ -1,0 +1,66 @@
+"""What a holding is worth from day to day, through gaps and delistings. The ledger and labels share it."""
+
+import numpy as np
+import pandas as pd
+
+from backtester.data.history import MAX_GAP_DAYS, History
+
+TRADING_DAYS = 252
+NEVER = np.iinfo(np.int64).max
+
+
+class Valuation:
+    """Days are positions in the calendar; arrays are days x tickers."""
+
+    def __init__(self, history: History, decisions: pd.DatetimeIndex) -> None:
+        self.history = history
+        self.priced = np.ascontiguousarray(~np.isnan(history.adj_close))
+        self.marks = np.zeros(self.priced.shape)  # the last price; 0 before the first
+        self._written_off = np.zeros(self.priced.shape, dtype=bool)
+        mark, gap = np.zeros((2, len(history.tickers)))
+        for day, priced in enumerate(self.priced):
+            mark = self.marks[day] = np.where(priced, history.adj_close[day], mark)
+            gap = np.where(priced, 0, gap + 1)
+            self._written_off[day] = gap >= MAX_GAP_DAYS
+        days = history.calendar.get_indexer(decisions)
+        self._written_off[days] |= ~self.priced[days] & ~history.members[days]
+
+        self.delisting_day = np.full(len(history.tickers), NEVER)
+        for day, column, price in history.payouts.itertuples(index=False):
+            self.delisting_day[column] = day
+            self.marks[day:, column] = price
+
+        # A night earns the rate that was known at the close before it.
+        rate = history.market_series("risk_free")
+        self.daily_rate = np.zeros(len(history.calendar))
+        if rate is not None:
+            self.daily_rate[1:] = rate.fillna(0).to_numpy()[:-1] / TRADING_DAYS
+        self.cash_index = np.cumprod(1 + self.daily_rate)
+
+    def growth(self, start: int, end: int, horizon: int = NEVER - 1) -> tuple[np.ndarray, np.ndarray]:
+        """The value of 1 held at `start` on each day to `end`, and the day it turned to cash (or NEVER).
+
+        A company with a delisting on record by `horizon` is not written off: its holders await the payout.
+        """
+        window = np.s_[start : end + 1]
+        growth = self.marks[window] / np.where(self.marks[start] > 0, self.marks[start], np.inf)
+        written_off = self._written_off[start + 1 : end + 1]
+        paid = np.where(written_off.any(axis=0), start + 1 + written_off.argmax(axis=0), NEVER)
+        paid = np.where(self.delisting_day <= horizon, self.delisting_day, paid)
+        paid[(paid <= start) | (paid > end) | (growth[0] == 0)] = NEVER
+
+        gone = np.flatnonzero(paid != NEVER)
+        as_cash = (
+            growth[paid[gone] - start, gone] * self.cash_index[window, None] / self.cash_index[paid[gone]]
+        )
+        growth[:, gone] = np.where(np.arange(start, end + 1)[:, None] >= paid[gone], as_cash, growth[:, gone])
+        return growth, paid
+
+    def returns(self, start: pd.Timestamp, end: pd.Timestamp) -> pd.Series:
+        """The return of each company in the universe at `start`, from what was known at `end`."""
+        first, last = self.history.calendar.get_indexer([start, end])
+        columns = self.history.universe(first)
+        growth, _ = self.growth(first, last, horizon=last)
+        return pd.Series(
+            growth[-1, columns] - 1, self.history.tickers[columns].rename("ticker"), name="return"
+        )

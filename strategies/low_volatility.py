@@ -1,0 +1,21 @@
+"""Buy what has moved least."""
+
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from backtester import Snapshot, Strategy
+
+
+class LowVolatility(Strategy):
+    days: Annotated[int, Field(ge=5)] = 252
+
+    @property
+    def history_days(self) -> int:
+        return self.days
+
+    def score(self, past: Snapshot) -> pd.Series:
+        prices = past.prices.iloc[-self.days - 1 :]
+        returns = prices / prices.shift() - 1
+        return -returns.std()[returns.count() >= 0.8 * self.days]

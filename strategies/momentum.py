@@ -1,0 +1,19 @@
+"""Buy what has risen most over the past year, leaving out the last month, which tends to reverse."""
+
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from backtester import Snapshot, Strategy
+
+
+class Momentum(Strategy):
+    months: Annotated[int, Field(ge=2)] = 12
+
+    @property
+    def history_days(self) -> int:
+        return 21 * self.months
+
+    def score(self, past: Snapshot) -> pd.Series:
+        return past.prices.iloc[-21] / past.prices.iloc[-21 * self.months] - 1
