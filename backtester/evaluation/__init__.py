@@ -1,0 +1,1 @@
+"""From money to numbers, and how far they can be believed."""

@@ -1,0 +1,92 @@
+"""Three plain sentences on whether a result can be believed."""
+
+from typing import Any
+
+import pandas as pd
+
+MAX_P_VALUE = 0.05
+MIN_T = 2.0
+FEW_DECISIONS = 12
+SUSPECT_SHARPE_LEAD = 0.35  # over equal weight: a Sharpe of 0.9 where all members earn 0.55
+SUSPECT_RANK_IC = 0.15
+
+
+def verdict(metrics: dict[str, Any], decisions: pd.DataFrame, min_coverage: float) -> dict[str, Any]:
+    """`metrics` is as saved: an undefined figure is None."""
+    p, t = metrics["luck"]["p_value"], metrics["signal"]["rank_ic_t"]
+    beats_luck, ranks_well = p is not None and p < MAX_P_VALUE, t is not None and t > MIN_T
+    skill = beats_luck and ranks_well
+    headline = (
+        "Evidence of skill"
+        if skill
+        else "Inconclusive"
+        if beats_luck or ranks_well
+        else "No evidence of skill"
+    )
+    luck = (
+        "there is no Sharpe ratio to test"
+        if p is None
+        else (
+            f"{'only ' * beats_luck}{p:.1%} of random portfolios under the same rules had a Sharpe ratio as high"
+        )
+    )
+    ranking = (
+        "the rank IC cannot be tested"
+        if t is None
+        else (
+            f"the rank IC of {metrics['signal']['rank_ic']:.3f} is {'' if ranks_well else 'not '}reliably above zero "
+            f"(t = {min(max(t, -99), 99):.1f})"
+        )
+    )
+    weaknesses = list(_weaknesses(metrics, decisions, min_coverage))
+    traded = decisions[decisions["traded"]]
+    coverage = (
+        f"Prices covered {traded['coverage'].mean():.1%} of members (at worst {traded['coverage'].min():.1%}), "
+        f"and {traded['share_scored'].mean():.1%} of those were scored"
+    )
+    sentences = [
+        f"{headline}: {luck}, {'and' if beats_luck == ranks_well else 'but'} {ranking}.",
+        _returns(metrics),
+        coverage + (f"; note that {'; '.join(weaknesses)}." if weaknesses else "."),
+    ]
+    return {"skill": skill, "headline": headline, "text": " ".join(sentences), "weaknesses": weaknesses}
+
+
+def _returns(metrics: dict[str, Any]) -> str:
+    own, baseline = metrics["strategy"]["cagr"], metrics["equal_weight"]["cagr"]
+    if own is None or baseline is None:
+        return "The run is too short for a yearly return."
+    sentence = f"It earned {own:.1%} a year against {baseline:.1%} for all members at equal weight"
+    if lead := metrics["intervals"].get("lead_over_equal_weight"):
+        low, high = lead["cagr"]
+        sentence += f" (95% interval for the lead: {100 * low:+.1f} to {100 * high:+.1f} points)"
+    return sentence + "."
+
+
+def _weaknesses(metrics: dict[str, Any], decisions: pd.DataFrame, min_coverage: float) -> Any:
+    data = metrics["data"]
+    if data["simulated"]:
+        yield "the data are simulated, and say nothing of real markets"
+    elif _too_good(metrics):
+        yield "a result this good is a leak until shown otherwise, so run `backtester audit`"
+    if not data["has_membership"]:
+        yield "there is no membership table, so every priced ticker counts and survivors may be over-represented"
+    if data["undated_filings"]:
+        yield f"{max(data['undated_filings'], 0.01):.0%} of filings are undated, and taken as known after 90 days"
+    floor = max(min_coverage, 0.9)
+    for column, what in (("coverage", "coverage"), ("share_scored", "the share scored")):
+        low = decisions[decisions[column] < floor]
+        if len(low):
+            worst = low.loc[low[column].idxmin()]
+            use = "" if low["traded"].any() else " used only for training"
+            yield (
+                f"{what} was under {floor:.0%} at {len(low)} decision{'s' * (len(low) > 1)}{use} "
+                f"(down to {worst[column]:.0%} on {worst['date']:%Y-%m-%d})"
+            )
+    if (count := metrics["decisions"]) < FEW_DECISIONS:
+        yield f"it rests on only {count} decision{'s' * (count > 1)}"
+
+
+def _too_good(metrics: dict[str, Any]) -> bool:
+    lead = (metrics["strategy"]["sharpe"] or 0) - (metrics["equal_weight"]["sharpe"] or 0)
+    return lead > SUSPECT_SHARPE_LEAD or (metrics["signal"]["rank_ic"] or 0) > SUSPECT_RANK_IC
