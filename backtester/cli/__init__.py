@@ -1,0 +1,40 @@
+"""The command line: a thin skin on the Python API, which each command imports only when it runs."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from backtester.cli import backtests, cache, check, fetch, markets, new
+from backtester.errors import InputError
+
+app = typer.Typer(
+    help="Walk-forward stock-picking backtests on point-in-time data. Try: backtester run demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    backtests.run,
+    backtests.sweep,
+    backtests.audit,
+    backtests.picks,
+    backtests.compare,
+    new.new,
+    markets.regimes,
+    markets.comovement,
+    check.check,
+):
+    app.command()(command)
+app.add_typer(fetch.app, name="fetch")
+app.add_typer(cache.app, name="cache")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="backtester")
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""From numbers to pages and terminal text. Nothing here computes a result."""

@@ -1,0 +1,90 @@
+"""Finished runs side by side."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from backtester.api.page import Reported, simulated_notice
+from backtester.api.result import Result
+from backtester.errors import InputError
+from backtester.evaluation.metrics import performance
+from backtester.evaluation.signal import summarise_ics
+from backtester.output import plain
+from backtester.report.compare import comparison_report, comparison_summary
+
+MAX_RUNS = 40
+Run = Result | str | Path
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Reported):
+    kind = "compare"
+
+    table: pd.DataFrame  # a row for each run, then the first one's baselines
+    equity: pd.DataFrame
+    metrics: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return comparison_summary(self.table, self.metrics)
+
+    def report(self) -> str:
+        return comparison_report(self.table, self.equity, self.metrics)
+
+    def files(self) -> dict[str, Any]:
+        files = {"compare.csv": self.table, "equity.csv": self.equity, "metrics.json": self.metrics}
+        return files | simulated_notice(self.metrics["simulated"])
+
+
+def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
+    """Measure runs again over the days that they share. Give results, their folders, or a mapping from names."""
+    results = _named(runs)
+    curves = {name: result.equity.set_index("date") for name, result in results.items()}
+    equity = pd.concat({name: curve["strategy"] for name, curve in curves.items()}, axis=1, join="inner")
+    if len(equity) < 2:
+        spans = "; ".join(
+            f"{name}: {r.metrics['start']} to {r.metrics['end']}" for name, r in results.items()
+        )
+        raise InputError(f"The runs have no dates in common ({spans}). Run them again over one period.")
+    first = next(iter(results))
+    equity = equity.join(curves[first].filter(["equal_weight", "benchmark"]))
+    equity = equity / equity.iloc[0] * curves[first]["strategy"].iloc[0]
+
+    rows = []
+    for name, values in equity.items():
+        result = results.get(name, results[first])
+        rate = pd.Series(result.details["daily_rate"], result.equity["date"].iloc[1:])[equity.index[1:]]
+        row: dict[str, Any] = {"run": name, **performance(values, rate.to_numpy())}
+        if name in results:
+            dates = result.decisions["date"]
+            shared = result.decisions[(dates >= equity.index[0]) & (dates.shift(-1) <= equity.index[-1])]
+            row |= summarise_ics(shared) | {"verdict_on_whole_run": result.metrics["verdict"]["headline"]}
+        rows.append(row)
+    metrics = {
+        "start": equity.index[0],
+        "end": equity.index[-1],
+        "runs": {name: result.metrics["provenance"] for name, result in results.items()},
+        "same_data": len({result.metrics["provenance"]["data_hash"] for result in results.values()}) == 1,
+        "simulated": any(result.metrics["data"]["simulated"] for result in results.values()),
+    }
+    return Comparison(pd.DataFrame(rows), equity.reset_index(), plain(metrics))
+
+
+def _named(runs: tuple[Any, ...]) -> dict[str, Result]:
+    given: list[tuple[str | None, Run]] = []
+    for item in runs:
+        if isinstance(item, Mapping):
+            given += item.items()
+        else:
+            given += [(None, run) for run in ([item] if isinstance(item, Run) else item)]
+    if not 2 <= len(given) <= MAX_RUNS:
+        raise InputError(f"compare takes from 2 to {MAX_RUNS} runs; got {len(given)}.")
+    results: dict[str, Result] = {}
+    for label, run in given:
+        name = label or (run.name if isinstance(run, Result) else Path(run).resolve().name)
+        if name in (*results, "date", "equal_weight", "benchmark"):
+            name = f"{name} ({len(results) + 1})"
+        results[name] = run if isinstance(run, Result) else Result.load(run)
+    return results

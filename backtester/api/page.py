@@ -1,0 +1,32 @@
+"""What every result with a report can do."""
+
+import html
+from pathlib import Path
+from typing import Any, ClassVar
+
+from backtester.output import save_files
+
+SIMULATED_NOTICE = "Every file here comes from a simulated market, and says nothing of real ones.\n"
+
+
+class Reported:
+    kind: ClassVar[str]
+
+    def report(self) -> str:
+        """The report: one HTML page that needs no network."""
+        raise NotImplementedError
+
+    def files(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the report and the tables. Only an earlier output of the same kind is ever replaced."""
+        return save_files(folder, {"report.html": self.report(), **self.files()}, self.kind)
+
+    def _repr_html_(self) -> str:
+        return f'<iframe srcdoc="{html.escape(self.report())}" style="width:100%;height:720px;border:0"></iframe>'
+
+
+def simulated_notice(simulated: bool) -> dict[str, str]:
+    """A CSV has no room for a caption, so the folder says it."""
+    return {"SIMULATED.txt": SIMULATED_NOTICE} if simulated else {}

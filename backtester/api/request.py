@@ -1,0 +1,75 @@
+"""From what a user typed to a config: a file, a built-in's name, a mapping or a strategy, plus changes."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from backtester.config import Config, merged
+from backtester.data.dataset import Dataset
+from backtester.engine.loading import built_in_folder
+from backtester.engine.strategy import Strategy
+from backtester.errors import InputError, suggestion
+
+Source = str | Path | Mapping[str, Any] | Strategy | type[Strategy]
+Data = str | Path | Dataset | None
+DEMO = "demo"
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    settings: dict[str, Any]
+    dataset: Dataset | None  # if given as an object
+
+    @classmethod
+    def of(
+        cls, source: Source, data: Data, settings: Mapping[str, Any] | None, changes: Mapping[str, Any]
+    ) -> "Request":
+        if isinstance(source, str | Path):
+            name, values = _read(str(source))
+        elif isinstance(source, Mapping):
+            name, values = "backtest", merged({}, source)
+        else:
+            name, values = getattr(source, "__name__", type(source).__name__), {"strategy": {"use": source}}
+        values = merged(merged(values, settings or {}), changes)
+        data = values.get("data") if data is None else data
+        if isinstance(data, Dataset):
+            return cls(name, values | {"data": data.name}, data)
+        return cls(name, values | ({"data": str(data)} if isinstance(data, str | Path) else {}), None)
+
+    def config(self, changes: Mapping[str, Any] | None = None) -> Config:
+        config = Config.checked(merged(self.settings, changes or {}))
+        if self.dataset is None and config.data != DEMO:
+            return config.model_copy(update={"data": str(Path(config.data).expanduser().resolve())})
+        return config
+
+
+def _read(source: str) -> tuple[str, dict[str, Any]]:
+    path = Path(source).expanduser()
+    if path.suffix == ".py" or ".py:" in source:
+        return Path(source.partition(".py")[0]).name, {"strategy": {"use": source}}
+    built_in = {config.stem: config for config in built_in_folder().glob("*.toml")}
+    if source in built_in:
+        return source, tomllib.loads(built_in[source].read_text(encoding="utf-8"))
+    if not path.is_file():
+        choices = [*built_in, *(str(config) for config in path.parent.glob("*.toml"))]
+        raise InputError(
+            f"'{source}' is neither a config file nor a built-in config. {suggestion(source, choices)}"
+        )
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Put text in quotes, and Windows paths in single ones."
+        ) from None
+
+    if isinstance(data := values.get("data"), str) and data != DEMO:
+        values["data"] = str(path.resolve().parent / Path(data).expanduser())
+    strategy = values.get("strategy")
+    if isinstance(strategy, dict) and ".py" in str(strategy.get("use")):
+        strategy["use"] = str(path.resolve().parent / Path(strategy["use"]).expanduser())
+    return path.stem, values

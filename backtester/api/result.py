@@ -1,0 +1,101 @@
+"""A finished run: its tables and figures, saved and loaded."""
+
+import json
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from backtester.api.page import Reported, simulated_notice
+from backtester.api.request import Data, Request
+from backtester.api.session import FORMAT, read_dataset
+from backtester.config import Config
+from backtester.data.dataset import Dataset
+from backtester.engine.replay import replay
+from backtester.engine.timeline import Timeline
+from backtester.errors import InputError
+from backtester.output import without_guards
+from backtester.report.run import run_report, run_summary
+
+TABLES = ("equity", "holdings", "trades", "scores", "decisions")
+_KINDS = {"ticker": "str", "side": "str", "reason": "str", "group": "Int64"}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result(Reported):
+    """The tables have the columns of the CSV files of the same names."""
+
+    kind = "run"
+
+    name: str
+    config: str  # resolved, as TOML
+    metrics: dict[str, Any]
+    equity: pd.DataFrame
+    holdings: pd.DataFrame
+    trades: pd.DataFrame
+    scores: pd.DataFrame
+    decisions: pd.DataFrame
+    details: dict[str, Any]  # what the report needs besides
+    dataset: Dataset | None = None  # not saved
+
+    def __repr__(self) -> str:
+        return run_summary(self.name, self.metrics)
+
+    def report(self) -> str:
+        return run_report(self.name, self.config, self.metrics, self.equity, self.decisions, self.details)
+
+    def files(self) -> dict[str, Any]:
+        return {
+            "metrics.json": self.metrics,
+            "config.toml": self.config,
+            "details.json": json.dumps({"name": self.name, **self.details}, separators=(",", ":")),
+            **{f"{name}.csv": getattr(self, name) for name in TABLES},
+            **simulated_notice(self.metrics["data"]["simulated"]),
+        }
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Result":
+        folder = Path(folder).expanduser()
+        try:
+            metrics = json.loads((folder / "metrics.json").read_bytes())
+            if (found := metrics["provenance"]["format"]) > FORMAT:
+                raise InputError(
+                    f"{folder} is in result format {found}; this version reads {FORMAT}. Upgrade backtester."
+                )
+            details = json.loads((folder / "details.json").read_bytes())
+            tables = {name: _read_table(folder / f"{name}.csv") for name in TABLES}
+            config = (folder / "config.toml").read_text(encoding="utf-8")
+            return cls(details.pop("name"), config, metrics, details=details, **tables)
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError) as error:
+            raise InputError(
+                f"{folder} is not the whole output of `backtester run`: {error}. Run it again."
+            ) from None
+
+    def to_vectorbt(self, data: Data = None) -> Any:
+        """The strategy's orders as a `vectorbt.Portfolio`, with a 252-day year.
+
+        A loaded result reads its dataset again; pass `data` if that has moved or was never a folder.
+        """
+        request = Request.of(tomllib.loads(self.config), data or self.dataset, None, {})
+        config: Config = request.config()
+        dataset = request.dataset or read_dataset(config)
+        if dataset.fingerprint != self.metrics["provenance"]["data_hash"]:
+            raise InputError(
+                f"The data in {config.data} have changed since this run. Run it again, or pass the old data."
+            )
+        return replay(
+            self.trades, Timeline(dataset, config).valuation, self.equity["date"].iloc[0], config.portfolio
+        )
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(
+        path, dtype=_KINDS, keep_default_na=False, na_values=[""], float_precision="round_trip"
+    )
+    return without_guards(table).assign(
+        date=pd.to_datetime(table["date"], format="%Y-%m-%d").astype("datetime64[ns]")
+    )

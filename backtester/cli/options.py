@@ -1,0 +1,49 @@
+"""The options that several commands share, and how a command ends."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from backtester.errors import InputError
+from backtester.output import require_writable
+
+Config = Annotated[
+    str, Argument(metavar="CONFIG", help="A config file, a strategy's .py file, or a built-in's name.")
+]
+Data = Annotated[str | None, Option("--data", metavar="DIR", help="The dataset's folder, or demo.")]
+Out = Annotated[
+    Path | None, Option("--out", metavar="DIR", help="Where to write; by default under reports/.")
+]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
+Jobs = Annotated[
+    int | None, Option("--jobs", metavar="N", help="Worker processes; by default one for each core.")
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
+
+
+def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
+    for text in given or []:
+        if "=" not in text[1:]:
+            raise InputError(f"{option} takes KEY=VALUE, as in {option} portfolio.top=20; got '{text}'.")
+    return [(key.strip(), value) for key, _, value in (text.partition("=") for text in given or [])]
+
+
+def run_arguments(
+    data: str | None, changes: list[str] | None, jobs: int | None, no_cache: bool
+) -> dict[str, Any]:
+    from backtester.config import parse_value
+
+    settings = {key: parse_value(value) for key, value in pairs("--set", changes)}
+    return {"data": data, "settings": settings, "jobs": jobs, "cache": not no_cache}
+
+
+def produce(kind: str, source: str, out: Path | None, work: Callable[[], Any]) -> None:
+    """Check the folder first, so that a refusal comes before the work; then save and show the result."""
+    name = Path(source.partition(".py:")[0]).stem
+    folder = out or Path("reports", name if kind == "run" else f"{name}-{kind}".lstrip("-"))
+    require_writable(folder.expanduser(), kind)
+    result = work()
+    saved = result.save(folder)
+    print(f"{result!r}\n\nWrote {saved / 'report.html' if (saved / 'report.html').exists() else saved}")

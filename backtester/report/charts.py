@@ -1,0 +1,117 @@
+"""The charts that several reports share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from backtester.evaluation.metrics import drawdown
+from backtester.report.canvas import (
+    BAND,
+    INK,
+    PALETTE,
+    Chart,
+    as_dates,
+    as_percent,
+    as_whole_numbers,
+    canvas,
+    colour,
+    regime_colour,
+)
+from backtester.report.formats import label, short, words
+
+HOVER_VALUES = 40_000
+
+
+def growth(values: pd.DataFrame, band: pd.DataFrame | None = None, regimes: pd.Series | None = None) -> Chart:
+    """Lines on a log scale, over a band of (low, median, high) and shading by regime."""
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+    with canvas(wide=True, height=4.0) as (chart, axes):
+        _lines(chart, axes, values.where(values > 0))
+        if band is not None:
+            axes.fill_between(
+                band.index, band.iloc[:, 0], band.iloc[:, -1], color=BAND, alpha=0.8, linewidth=0, zorder=1
+            )
+            chart.legend["Random portfolios, 5th to 95th percentile"] = BAND
+        if regimes is not None:
+            _shade(chart, axes, regimes)
+        axes.set_yscale("log")
+        low, high = axes.get_ylim()
+        locator = (
+            MaxNLocator(6) if high < 5 * low else LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
+        )
+        axes.yaxis.set(
+            major_locator=locator, minor_locator=NullLocator(), major_formatter=lambda value, _: short(value)
+        )
+        shown = values.iloc[::-1].iloc[:: -(-values.size // HOVER_VALUES)].iloc[::-1]
+        box = axes.get_position()
+        chart.hover = {
+            "left": box.x0,
+            "right": box.x1,
+            "days": shown.index.to_numpy().astype("datetime64[D]").astype(int).tolist(),
+            "series": [
+                [label(name), series.round(2 * int(series.min() < 1000)).tolist()]
+                for name, series in shown.items()
+            ],
+        }
+    return chart
+
+
+def drawdowns(values: pd.DataFrame) -> Chart:
+    with canvas(wide=True, height=2.5) as (chart, axes):
+        _lines(chart, axes, drawdown(values))
+        as_percent(axes.yaxis)
+    return chart
+
+
+def by_k(trace: pd.DataFrame, column: str, chosen: int) -> Chart:
+    with canvas() as (chart, axes):
+        axes.plot(trace["k"], trace[column], marker="o", markersize=3, color=PALETTE[0])
+        axes.axvline(chosen, color=PALETTE[1], linestyle="--")
+        axes.set(xlabel="k", ylabel=column)
+        as_whole_numbers(axes.xaxis)
+        chart.legend = {f"k = {chosen}": PALETTE[1]}
+    return chart
+
+
+def bars(positions: Sequence[Any], heights: Any, xlabel: str) -> Chart:
+    with canvas() as (chart, axes):
+        axes.bar(positions, heights, color=PALETTE[0])
+        axes.axhline(0, color=INK, linewidth=0.8)
+        axes.set(xlabel=xlabel, xticks=positions)
+        as_percent(axes.yaxis)
+    return chart
+
+
+def _lines(chart: Chart, axes: Any, values: pd.DataFrame) -> None:
+    for position, (name, series) in enumerate(values.items()):
+        chart.legend[label(name)] = colour(name, position)
+        style = {"linewidth": 1.6, "zorder": 4} if position == 0 else {"linewidth": 0.9, "zorder": 3}
+        axes.plot(series.index.to_numpy(), series.to_numpy(), color=colour(name, position), **style)
+    axes.set_xlim(values.index[0], values.index[-1])
+    as_dates(axes, most=9)
+
+
+def _shade(chart: Chart, axes: Any, regimes: pd.Series) -> None:
+    from matplotlib.dates import date2num
+
+    days = date2num(regimes.index.to_numpy())
+    starts = np.flatnonzero(regimes != regimes.shift())
+    edges = np.append(days[starts], days[-1])
+    for name in sorted(set(regimes.dropna()) - {"calm"}):
+        own = (regimes.iloc[starts] == name).to_numpy()
+        spans = np.column_stack([edges[:-1][own], np.diff(edges)[own]])
+        shade = regime_colour(name)
+        axes.broken_barh(
+            spans,
+            (0, 1),
+            transform=axes.get_xaxis_transform(),
+            color=shade,
+            alpha=0.25,
+            linewidth=0,
+            zorder=0,
+            rasterized=True,
+        )
+        chart.legend[words(name).capitalize()] = shade + "55"

@@ -1,0 +1,26 @@
+"""Filling the HTML templates. Every value is escaped, so users' text stays text."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from backtester.report import formats
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader
+
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    for name in ("number", "percent", "label", "words"):
+        environment.filters[name] = getattr(formats, name)
+    return environment

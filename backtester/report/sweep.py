@@ -1,0 +1,138 @@
+"""The report and the terminal summary of a sweep."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from backtester.report.canvas import BAND, GREY, INK, PALETTE, Chart, as_percent, canvas
+from backtester.report.formats import number, paragraph, percent, text_table
+from backtester.report.pages import render
+
+TITLES = {"sharpe": "Sharpe ratio", "cagr": "CAGR", "rank_ic": "Rank IC", "silhouette": "Silhouette"}
+TERMINAL_ROWS = 30
+Z_90 = 1.645
+
+
+def sweep_summary(name: str, table: pd.DataFrame, metrics: dict[str, Any]) -> str:
+    keys = list(metrics["varied"]) or ["seed"]
+    means = (
+        _judged(table, metrics)
+        .groupby(keys, sort=False)[["cagr", "sharpe", "max_drawdown", "rank_ic"]]
+        .mean()
+    )
+    shown = means if len(means) <= TERMINAL_ROWS else means.nlargest(TERMINAL_ROWS, "sharpe")
+    rows = shown.agg(
+        {"cagr": lambda values: values.map(percent), "sharpe": lambda values: values.map(number)}
+    )
+    rows["max_drawdown"], rows["rank_ic"] = (
+        shown["max_drawdown"].map(percent),
+        shown["rank_ic"].map(number, spec=".3f"),
+    )
+    title = f"Sweep of {name} on {metrics['provenance']['data']}, {metrics['start']} to {metrics['end']}"
+    caption = "Means over seeds" + ", with the overlay" * (metrics["judged"] == "overlay")
+    caption += f"; the {len(shown)} best of {len(means)} variants" * (len(shown) < len(means))
+    failures = [
+        f"Failed: {', '.join(f'{key}={row[key]}' for key in dict.fromkeys([*keys, 'seed']))}: {row['error']}"
+        for row in table.dropna(subset="error").drop_duplicates("error").head(5).to_dict("records")
+    ]
+    if failures:
+        failures.append(
+            f"{metrics['failed']} of {metrics['trials']} trials failed; sweep.csv has each one's error."
+        )
+    return "\n\n".join(
+        [f"{title}\n{caption}", text_table(rows.reset_index()), paragraph(metrics["verdict"]), *failures]
+    )
+
+
+def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: dict[str, Any]) -> str:
+    judged = _judged(table, metrics)
+    varied = metrics["varied"] or {"seed": list(table["seed"])}
+    shown = [figure for figure in TITLES if judged[figure].notna().any()]
+    sections = {
+        key: {TITLES[figure]: _against(judged, key, values, figure, metrics) for figure in shown}
+        for key, values in varied.items()
+    }
+    maps = {TITLES[figure]: _heat_map(judged, varied, figure) for figure in shown[:2] if len(varied) > 1}
+    return render(
+        "sweep.html",
+        name=name,
+        config=config,
+        m=metrics,
+        simulated=metrics["provenance"]["simulated"],
+        sections=sections,
+        heat_maps=maps,
+        rows=judged.to_dict("records"),
+    )
+
+
+def _judged(table: pd.DataFrame, metrics: dict[str, Any]) -> pd.DataFrame:
+    if metrics["judged"] != "overlay":
+        return table
+    return table.assign(
+        **{name: table[f"overlay_{name}"].fillna(table[name]) for name in ("cagr", "sharpe", "max_drawdown")}
+    )
+
+
+def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metrics: dict[str, Any]) -> Chart:
+    places = table[key].map(values.index)
+    means = table[figure].groupby(places).mean()
+    with canvas(bottom=0.6) as (chart, axes):
+        axes.scatter(places, table[figure], s=12, color=PALETTE[0], alpha=0.35, linewidths=0, zorder=3)
+        ordered = not all(isinstance(value, str | bool) for value in values)
+        axes.plot(means.index, means, "o-" if ordered else "o", color=PALETTE[0], markersize=4, zorder=4)
+        chart.legend = {"Mean": PALETTE[0], "Each trial": PALETTE[0] + "59"}
+        band = metrics["luck"].get(figure)
+        if figure == "rank_ic":
+            error = (table["rank_ic"] / table["rank_ic_t"]).median()
+            band = None if np.isnan(error) else {"low": -Z_90 * error, "high": Z_90 * error}
+        if band and band["low"] is not None:
+            axes.axhspan(band["low"], band["high"], color=BAND, alpha=0.6, linewidth=0)
+            chart.legend["Luck, 5th to 95th percentile"] = BAND
+        if (baseline := metrics["equal_weight"].get(figure)) is not None:
+            axes.axhline(baseline, color=INK, linestyle="--", linewidth=0.9)
+            chart.legend["Equal weight"] = INK
+        choices = {int(k): count for k, count in metrics["silhouette_choice"].items() if int(k) in values}
+        if key == "strategy.k" and choices:
+            axes.margins(y=0.15)
+            for k, count in choices.items():
+                axes.text(
+                    values.index(k),
+                    0.02,
+                    count,
+                    transform=axes.get_xaxis_transform(),
+                    ha="center",
+                    color=PALETTE[1],
+                    weight="bold",
+                )
+            chart.legend["Quarters in which silhouette chose that k"] = PALETTE[1]
+        _name_places(axes.xaxis, key, values)
+        axes.set_xlim(-0.5, len(values) - 0.5)
+        if figure == "cagr":
+            as_percent(axes.yaxis)
+    return chart
+
+
+def _heat_map(table: pd.DataFrame, varied: dict[str, list[Any]], figure: str) -> Chart:
+    (across, columns), (down, rows) = list(varied.items())[:2]
+    places = [table[down].map(rows.index), table[across].map(columns.index)]
+    means = table[figure].groupby(places).mean().unstack().to_numpy()
+    show = percent if figure == "cagr" else number
+    with canvas(height=3.4, left=1.1, bottom=0.6) as (chart, axes):
+        image = axes.imshow(means, aspect="auto", cmap="Blues", origin="lower", interpolation="none")
+        if len(columns) <= 8 and len(rows) <= 16:
+            for (row, column), value in np.ndenumerate(means):
+                ink = GREY if np.isnan(value) else "white" if image.norm(value) > 0.6 else INK
+                axes.text(column, row, show(value), ha="center", va="center", color=ink, fontsize=8)
+        _name_places(axes.xaxis, across, columns)
+        _name_places(axes.yaxis, down, rows)
+        axes.grid(False)
+        chart.legend = {show(np.nanmin(means)): "#f7fbff", show(np.nanmax(means)): "#08306b"}
+    return chart
+
+
+def _name_places(axis: Any, key: str, values: list[Any]) -> None:
+    names = [str(value)[-14:] for value in values]
+    step = -(-sum(len(name) + 1 for name in names) // 55)
+    axis.set_ticks(range(0, len(values), step), names[::step])
+    axis.set_label_text(key)

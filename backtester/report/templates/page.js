@@ -1,0 +1,50 @@
+"use strict";
+
+// Any table sorts by a click on a header. Cells without a value go last.
+document.addEventListener("click", (event) => {
+  const header = event.target.closest("th");
+  if (!header) return;
+  const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+  for (const other of header.parentNode.cells) other.removeAttribute("aria-sort");
+  header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+  const body = header.closest("table").tBodies[0];
+  const keyed = [...body.rows].map((row) => [sortKey(row.cells[header.cellIndex].textContent.trim()), row]);
+  keyed.sort(([a], [b]) => {
+    if (a === null || b === null) return (a === null) - (b === null);
+    return sign * (typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b)));
+  });
+  body.append(...keyed.map(([, row]) => row));
+});
+
+function sortKey(text) {
+  if (text === "" || text === "n/a") return null;
+  const figure = text.replaceAll(",", "").match(/^([-+]?\d+\.?\d*(?:e[-+]\d+)?)([kMBT%]?)( |$)/);
+  return figure ? figure[1] * ({ k: 1e3, M: 1e6, B: 1e9, T: 1e12 }[figure[2]] ?? 1) : text;
+}
+
+// Charts over time show their values under the pointer.
+for (const source of document.querySelectorAll("script.hover")) {
+  const { left, right, days, series } = JSON.parse(source.textContent);
+  const plot = source.parentNode;
+  const [cursor, tooltip] = ["cursor", "tooltip"].map((className) =>
+    plot.appendChild(Object.assign(document.createElement("div"), { className, hidden: true })),
+  );
+  const show = (event) => {
+    const box = plot.getBoundingClientRect();
+    const across = Math.min(Math.max((event.clientX - box.left) / box.width, left), right);
+    const day = days[0] + ((across - left) / (right - left)) * (days.at(-1) - days[0]);
+    const at = Math.max(days.findLastIndex((each) => each <= day + 0.5), 0);
+    const lines = series.map(([name, values]) => `${name}: ${values[at].toLocaleString("en")}`);
+    tooltip.textContent = [new Date(days[at] * 864e5).toISOString().slice(0, 10), ...lines].join("\n");
+    cursor.hidden = tooltip.hidden = false;
+    cursor.style.left = `${100 * across}%`;
+    const x = across * box.width;
+    tooltip.style.left = `${across > 0.5 ? Math.max(x - tooltip.offsetWidth - 8, 0) : x + 8}px`;
+  };
+  plot.addEventListener("pointermove", show);
+  plot.addEventListener("pointerdown", show);
+  plot.addEventListener("mouseleave", () => (cursor.hidden = tooltip.hidden = true));
+}
+
+// Paper cannot be clicked open.
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));

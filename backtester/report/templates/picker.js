@@ -1,0 +1,92 @@
+"use strict";
+
+// The quarter picker. Users' text goes in only as text nodes.
+const { quarters, companies: [tickers, names], palette } = JSON.parse(document.getElementById("quarters").textContent);
+const byId = (id) => document.getElementById(id);
+const words = (text) => text.replaceAll("_", " ");
+const colour = (group) => palette[group % palette.length];
+
+function draw(parent, tag, attributes, text = "") {
+  const shape = document.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+  shape.textContent = text;
+  return parent.appendChild(shape);
+}
+
+function fillTable(table, headers, rows, textColumns) {
+  table.replaceChildren();
+  const addRow = (section, tag, cells) => {
+    const row = section.insertRow();
+    cells.forEach((cell, n) => draw(row, tag, textColumns.includes(n) ? { class: "text" } : {}, cell ?? ""));
+  };
+  addRow(table.createTHead(), "th", headers);
+  const body = table.createTBody();
+  rows.forEach((cells) => addRow(body, "td", cells));
+}
+
+function drawMap(quarter) {
+  const held = new Set(quarter.moves.filter(([, action]) => action === "bought" || action === "kept").map(([company]) => company));
+  byId("map").replaceChildren();
+  for (const [company, group, x, y] of [...quarter.points].sort((a, b) => held.has(a[0]) - held.has(b[0]))) {
+    const look = held.has(company) ? { r: 4, stroke: "#1c2430" } : { r: 2.6, opacity: 0.75 };
+    const dot = draw(byId("map"), "circle", { cx: 8 + 0.384 * x, cy: 272 - 0.264 * y, fill: colour(group), ...look });
+    draw(dot, "title", {}, `${tickers[company]} ${names[company]}, group ${group}`);
+  }
+}
+
+function drawTrace({ trace, k: chosen }) {
+  const svg = byId("trace");
+  svg.replaceChildren();
+  svg.parentNode.hidden = !trace.length;
+  const top = Math.max(...trace.map(([, silhouette]) => silhouette), 0.01);
+  const step = 400 / Math.max(trace.length, 5);
+  trace.forEach(([k, silhouette], n) => {
+    const height = (230 * Math.max(silhouette, 0)) / top;
+    const text = { x: (n + 0.5) * step, "text-anchor": "middle", "font-size": Math.min(11, step / 3.2), fill: "#4a5463" };
+    draw(svg, "rect", { x: (n + 0.15) * step, y: 255 - height, width: 0.7 * step, height, fill: k === chosen ? palette[0] : "#c9d0da" });
+    draw(svg, "text", { ...text, y: 250 - height }, silhouette.toFixed(3));
+    draw(svg, "text", { ...text, y: 272 }, k);
+  });
+}
+
+function listGroups({ groups, ratios }) {
+  const rows = groups.map(({ group, size, sectors, members, typical }) => [
+    group,
+    size,
+    members.map((company) => tickers[company]).join(", "),
+    sectors.map(([sector, share]) => `${words(sector)} ${share}%`).join(", "),
+    ...typical,
+  ]);
+  fillTable(byId("groups"), ["Group", "Size", "Largest members", "Main sectors", ...ratios.map(words)], rows, [0, 2, 3]);
+  [...byId("groups").tBodies[0].rows].forEach(({ cells: [first] }, n) =>
+    first.prepend(draw(first, "i", { style: `background:${colour(groups[n].group)}` })),
+  );
+}
+
+function showQuarter() {
+  const at = byId("quarter").selectedIndex;
+  const quarter = quarters[at];
+  byId("previous").disabled = at === 0;
+  byId("next").disabled = at === quarters.length - 1;
+  byId("peers").hidden = !quarter.points;
+  if (quarter.points) [drawMap, drawTrace, listGroups].forEach((part) => part(quarter));
+
+  const rows = quarter.moves.map(([company, action, reason, rank, score, amount]) => [
+    tickers[company], names[company], action, reason, rank, score, amount.toLocaleString("en"),
+  ]);
+  fillTable(byId("moves"), ["Ticker", "Name", "Action", "Why", "Rank", "Score", "Traded"], rows, [0, 1, 2, 3]);
+  const count = (action) => `${quarter.moves.filter((move) => move[1] === action).length} ${action}`;
+  byId("quarter-note").textContent =
+    rows.length < quarter.move_count
+      ? `The first ${rows.length} of ${quarter.move_count} moves; trades.csv has them all.`
+      : ["bought", "kept", "sold"].map(count).join(", ");
+}
+
+byId("quarter").addEventListener("change", showQuarter);
+for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  byId(id).addEventListener("click", () => {
+    byId("quarter").selectedIndex += step;
+    showQuarter();
+  });
+}
+showQuarter();
