@@ -15,7 +15,7 @@ from backtester.sources.company_facts import read_companies
 from backtester.sources.edgar import facts_files
 from backtester.sources.factors import factors_table
 from backtester.sources.members import Member, companies_table, membership_table
-from backtester.sources.prices import market_table, member_quotes
+from backtester.sources.prices import benchmark_days, market_table, member_quotes
 from backtester.sources.shares import true_splits, without_other_class
 from backtester.sources.store import Store, last_close
 
@@ -24,7 +24,7 @@ TOLERATED_BEHIND = 0.02  # of today's members
 
 def trading_days(store: Store, start: date) -> pd.DatetimeIndex:
     """The benchmark's days, so that a vendor's stray holiday bar adds none. Weekdays where it has none."""
-    known = market_table(store).get("benchmark", pd.Series()).dropna().index
+    known = benchmark_days(store)
     days = pd.bdate_range(start, last_close().date(), name="date", unit="ns")
     return days[days.isin(known) | (days < known[0]) | (days > known[-1])] if len(known) else days
 

@@ -48,11 +48,12 @@ class SymbolOwners:
     def __init__(self, store: Store, members: list[Member]) -> None:
         self._holders = _parse_symbols(content) if (content := store.read(SYMBOLS_FILE)) else {}
         taken = {_spelt(member) for member in members if not member.lost_symbol}
-        self._symbols = {
+        main = {
             holder["cik_str"]: symbol  # in reverse, so that a company's main listing wins
             for symbol, holder in reversed(self._holders.items())
-            if COMMON_STOCK.fullmatch(symbol) and symbol not in taken
+            if COMMON_STOCK.fullmatch(symbol)
         }
+        self._symbols = {cik: symbol for cik, symbol in main.items() if symbol not in taken}
 
     def confirmed_symbol(self, member: Member) -> str | None:
         """The symbol under which the company is known to trade today, as vendors spell it."""

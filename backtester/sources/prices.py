@@ -22,25 +22,23 @@ WELL_COVERED = 0.95  # of a member's days in the index
 def yahoo_downloads(
     vendor: Vendor, store: Store, members: list[Member], owners: SymbolOwners
 ) -> Iterator[Download]:
-    for name, index in MARKET_SYMBOLS.items():
+    for name, symbol in MARKET_SYMBOLS.items():
         file = f"market/{name}.parquet"
-        yield Download(index, file, partial(_renew, vendor, index, partial(store.table, file)))
+        yield Download(symbol, file, partial(_renew, vendor, symbol, partial(store.table, file)))
     for member in members:
-        if symbol := owners.confirmed_symbol(member):
-            yield _download("yahoo", vendor, symbol, store, member)
-        elif symbol := owners.unclaimed_symbol(member):
-            yield _download("yahoo", partial(_from_its_time, vendor, member), symbol, store, member)
+        yield from _downloads("yahoo", vendor, store, member, owners)
 
 
 def tiingo_downloads(
     vendor: Vendor, store: Store, members: list[Member], owners: SymbolOwners, calendar: pd.DatetimeIndex
 ) -> Iterator[Download]:
     """The members that Yahoo lacks. The latest leavers come first: they move the honest start back."""
+    if len(known := benchmark_days(store)):
+        calendar = calendar[calendar <= known[-1]]
     for member in sorted(members, key=lambda member: member.spells[-1].end, reverse=True):
-        symbol = owners.unclaimed_symbol(member) or owners.confirmed_symbol(member)
         days = member_days(member, calendar)
-        if symbol and _days_priced(_stored("yahoo", store, member), days) < WELL_COVERED * len(days):
-            yield _download("tiingo", partial(_from_its_time, vendor, member), symbol, store, member)
+        if _days_priced(_stored("yahoo", store, member), days) < WELL_COVERED * len(days):
+            yield from _downloads("tiingo", vendor, store, member, owners)
 
 
 def member_quotes(store: Store, member: Member, calendar: pd.DatetimeIndex) -> pd.DataFrame | None:
@@ -57,6 +55,11 @@ def market_table(store: Store) -> pd.DataFrame:
     market = pd.DataFrame(closes, index=None if closes else pd.DatetimeIndex([], name="date"))
     levels = market.where(market > 0)
     return levels.assign(risk_free=market["risk_free"] / 100) if "risk_free" in market else levels
+
+
+def benchmark_days(store: Store) -> pd.DatetimeIndex:
+    market = market_table(store)
+    return market.index[market.reindex(columns=["benchmark"])["benchmark"].notna()]
 
 
 def member_days(member: Member, calendar: pd.DatetimeIndex) -> pd.DatetimeIndex:
@@ -79,9 +82,15 @@ def _stored(vendor: str, store: Store, member: Member) -> pd.DataFrame | None:
     return next((store.table(file) for file in _files(vendor, member) if store.written(file)), None)
 
 
-def _download(name: str, vendor: Vendor, symbol: str, store: Store, member: Member) -> Download:
-    fetch = partial(_renew, vendor, symbol, partial(_stored, name, store, member))
-    return Download(member.ticker, _files(name, member)[0], fetch, member.final_from)
+def _downloads(
+    name: str, vendor: Vendor, store: Store, member: Member, owners: SymbolOwners
+) -> Iterator[Download]:
+    """One, or none if the member's symbol now belongs to another company and it has no new one."""
+    if not (symbol := owners.confirmed_symbol(member)):
+        symbol, vendor = owners.unclaimed_symbol(member), partial(_from_its_time, vendor, member)
+    if symbol:
+        fetch = partial(_renew, vendor, symbol, partial(_stored, name, store, member))
+        yield Download(member.ticker, _files(name, member)[0], fetch, member.final_from)
 
 
 def _renew(vendor: Vendor, symbol: str, stored: Callable[[], pd.DataFrame | None]) -> bytes:

@@ -92,10 +92,10 @@ class Fetched:
         level = f"{MIN_COVERAGE:.0%} of members"
         if self.honest_start is None:
             return [f"No backtest can honestly start yet: prices cover under {level} on the last day."]
-        reports = f"from {self.reports_start:%Y-%m-%d}" if self.reports_start else "on no day that lasts"
+        reports = f"do so from {self.reports_start:%Y-%m-%d}" if self.reports_start else "cover fewer"
         return [
             f"A backtest can honestly start on {self.honest_start:%Y-%m-%d}: prices cover {level} from then.",
-            f"Reports cover as many {reports}.",
+            f"Reports, which a strategy on fundamentals needs, {reports}.",
         ]
 
     def _bias(self) -> list[str]:

@@ -48,11 +48,12 @@ class Yahoo(Session):
         except YFRateLimitError:
             raise web.Busy from None
         except Exception as error:  # yfinance passes on whatever a broken reply raises
-            if self._chart_status == 403:
-                raise web.Blocked("Yahoo refused us (HTTP 403). Try again later") from None
-            if self._chart_status in (400, 404) and isinstance(error, YFTickerMissingError | OSError):
-                raise web.Absent from None
             status = self._chart_status
+            if status == 403:
+                raise web.Blocked("Yahoo refused us (HTTP 403). Try again later") from None
+            # A dead symbol gets a 404, or a whole reply without prices.
+            if status == 404 or (status in (200, 400) and isinstance(error, YFTickerMissingError)):
+                raise web.Absent from None
             raise web.Failed(f"HTTP {status}" if status >= 400 else "no whole reply") from None
         finally:
             debug.hide_exceptions = hidden
