@@ -1,7 +1,7 @@
 """The dataset: every table that a backtest reads, validated and in one canonical form."""
 
 import hashlib
-import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,49 +9,43 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from backtester.data.schema import ITEMS
+from backtester.data.faults import find_faults
+from backtester.data.folders import existing_folder, find_tables, read_description
+from backtester.data.prices import read_prices
+from backtester.data.records import read_records
+from backtester.data.schema import FORMAT, OPTIONAL_TABLES
+from backtester.data.tables import Source, label_of
 from backtester.errors import InputError
-
-_COLUMNS = {
-    "fundamentals": ["ticker", "period_end", "filed", "months", *ITEMS],
-    "membership": ["ticker", "start", "end"],
-    "splits": ["ticker", "date", "ratio"],
-    "delistings": ["ticker", "date", "return"],
-    "companies": ["ticker", "name", "sector", "cik"],
-    "market": ["date"],
-    "factors": ["date"],
-}
+from backtester.output import staged_folder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    adj_close: pd.DataFrame
-    raw_close: pd.DataFrame | None
-    fundamentals: pd.DataFrame
-    membership: pd.DataFrame | None
-    splits: pd.DataFrame
-    delistings: pd.DataFrame
-    companies: pd.DataFrame
-    market: pd.DataFrame
-    factors: pd.DataFrame
+    """Point-in-time market data. Build one with `read` or `from_frames`; docs/data.md has the format.
+
+    Dates are naive midnights, numbers are float64, and every table is sorted.
+    """
+
+    adj_close: pd.DataFrame  # dates x tickers: total-return closes, NaN where unpriced
+    raw_close: pd.DataFrame | None  # the same shape: closes as traded
+    fundamentals: pd.DataFrame  # ticker, period_end, filed, months, every item, then any measures
+    membership: pd.DataFrame | None  # ticker, start, end; None makes every priced ticker a member
+    splits: pd.DataFrame  # ticker, date, ratio
+    delistings: pd.DataFrame  # ticker, date, return
+    companies: pd.DataFrame  # ticker, name, sector, cik
+    market: pd.DataFrame  # by date: those of benchmark, nasdaq and risk_free that were given
+    factors: pd.DataFrame  # by date: daily returns
     name: str = "dataset"
     simulated: bool = False
 
     @classmethod
     def read(cls, folder: str | Path) -> "Dataset":
-        folder = Path(folder)
-        tables: dict[str, Any] = {}
-        for name in ("prices", *_COLUMNS):
-            if (path := folder / f"{name}.parquet").exists():
-                tables[name] = pd.read_parquet(path, to_pandas_kwargs={"date_as_object": False})
-            elif (path := folder / f"{name}.csv").exists():
-                tables[name] = pd.read_csv(path, keep_default_na=False, na_values=[""])
-        if "prices" not in tables:
-            raise InputError(f"{folder} has no prices.csv or prices.parquet.")
-        path = folder / "dataset.toml"
-        about = tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-        return cls.from_frames(**tables, name=about.get("name", folder.name))
+        """Read a folder of tables. A fault raises `InputError`, naming the file, the row and the remedy."""
+        folder = existing_folder(folder)
+        description = read_description(folder)
+        return cls._faultless(find_tables(folder), **description)
 
     @classmethod
     def from_frames(
@@ -59,46 +53,121 @@ class Dataset:
         prices: pd.DataFrame,
         *,
         raw_close: pd.DataFrame | None = None,
+        fundamentals: pd.DataFrame | None = None,
+        membership: pd.DataFrame | None = None,
+        splits: pd.DataFrame | None = None,
+        delistings: pd.DataFrame | None = None,
+        companies: pd.DataFrame | None = None,
+        market: pd.DataFrame | None = None,
+        factors: pd.DataFrame | None = None,
         name: str = "dataset",
         simulated: bool = False,
-        **given: pd.DataFrame | None,
     ) -> "Dataset":
-        tables: dict[str, Any] = {table: _tidy(table, given.get(table)) for table in _COLUMNS}
-        if given.get("membership") is None:
-            tables["membership"] = None
-        if "ticker" in prices:
-            wide = prices.pivot(index="date", columns="ticker")
-            prices, raw_close = wide["adj_close"], wide.get("raw_close")
-        return cls(
-            _wide(prices),
-            None if raw_close is None else _wide(raw_close),
-            name=name,
-            simulated=simulated,
-            **tables,
-        )
+        """Build a dataset from DataFrames, which are checked as files are and left unchanged.
+
+        `prices` is long or wide, with dates in a column or the index. `raw_close` is wide.
+        """
+        sources = {
+            "prices": prices,
+            "raw_close": raw_close,
+            "fundamentals": fundamentals,
+            "membership": membership,
+            "splits": splits,
+            "delistings": delistings,
+            "companies": companies,
+            "market": market,
+            "factors": factors,
+        }
+        return cls._faultless(sources, name=name, simulated=simulated)
+
+    @classmethod
+    def _faultless(cls, sources: Mapping[str, Source | None], **description: Any) -> "Dataset":
+        tables, faults = read_tables(sources)
+        if faults:
+            raise InputError(faults[0])
+        return cls(**tables, **description)
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the dataset as Parquet files, whole or not at all, for `read` to give back."""
+        import pyarrow.parquet as pq
+        import tomli_w
+
+        folder = Path(folder).expanduser()
+        with staged_folder(folder) as staging:
+            pq.write_table(self._long_prices(), staging / "prices.parquet")
+            for name, table in self._records().items():
+                if len(table):
+                    table = table.rename_axis("date").reset_index() if "ticker" not in table else table
+                    table.to_parquet(staging / f"{name}.parquet", index=False)
+            description = {"format": FORMAT, "name": self.name, "simulated": self.simulated}
+            (staging / "dataset.toml").write_text(tomli_w.dumps(description), encoding="utf-8")
+        return folder
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(np.ascontiguousarray(self.adj_close.to_numpy()).data).hexdigest()[:16]
+        """A hash of the tables' content, whatever the row order or file form they came in."""
+        digest = hashlib.sha256()
+        for name, matrix in self._matrices().items():
+            digest.update(repr((name, list(matrix.columns))).encode())
+            digest.update(matrix.index.as_unit("ns").asi8.tobytes())
+            values = matrix.to_numpy(float)
+            for start in range(0, len(values), 64):  # in pieces that stay in the processor's cache
+                # Prices are positive, so 0 can stand for NaN, which has many bit patterns.
+                digest.update(np.fmax(values[start : start + 64], 0.0, order="C").data)
+        for name, table in self._records().items():
+            digest.update(repr((name, list(table.columns))).encode())
+            table = table.reset_index(drop="ticker" in table)
+            table = table.assign(**(table.select_dtypes(float).fillna(np.inf) + 0.0))  # one NaN, one zero
+            digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    @property
+    def summary(self) -> str:
+        days = self.adj_close.index
+        span = f", {days[0]:%Y-%m-%d} to {days[-1]:%Y-%m-%d}" if len(days) else ""
+        return (
+            f"{self.name}: {self.adj_close.shape[1]:,} tickers{span}, "
+            f"{len(self.fundamentals):,} reports{', simulated' if self.simulated else ''}"
+        )
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.summary})"
+
+    def _matrices(self) -> dict[str, pd.DataFrame]:
+        return {"adj_close": self.adj_close} | ({} if self.raw_close is None else {"raw_close": self.raw_close})
+
+    def _records(self) -> dict[str, pd.DataFrame]:
+        tables = {layout.name: getattr(self, layout.name) for layout in OPTIONAL_TABLES}
+        return {name: table for name, table in tables.items() if table is not None}
+
+    def _long_prices(self) -> pa.Table:
+        matrices = {name: matrix.to_numpy(float) for name, matrix in self._matrices().items()}
+        priced = ~np.isnan(np.fmax(matrices["adj_close"], matrices.get("raw_close", np.nan)))
+        days, tickers = np.nonzero(priced)
+        return pa.table(
+            {
+                "date": pa.array(self.adj_close.index.to_numpy("datetime64[D]")).take(days),
+                "ticker": pa.array(list(self.adj_close.columns)).take(tickers),
+                **{name: pa.array(values[priced], from_pandas=True) for name, values in matrices.items()},
+            }
+        )
 
 
-def _wide(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.set_index("date") if "date" in table else table
-    table = table.set_axis(pd.to_datetime(table.index).as_unit("ns").rename("date"))
-    return table.astype(float).sort_index().sort_index(axis=1)
-
-
-def _tidy(name: str, table: pd.DataFrame | None) -> pd.DataFrame:
-    table = pd.DataFrame() if table is None else table
-    if isinstance(table.index, pd.DatetimeIndex):
-        table = table.rename_axis("date").reset_index()
-    table = table.reindex(columns=list(dict.fromkeys([*_COLUMNS[name], *table.columns])))
-    for column in table:
-        if column in ("date", "period_end", "filed", "start", "end"):
-            table[column] = pd.to_datetime(table[column]).astype("datetime64[ns]")
-        elif column == "months":
-            table[column] = table[column].fillna(3).astype(int)
-        else:
-            table[column] = table[column].astype("str" if column in _COLUMNS["companies"] else float)
-    table = table.sort_values(_COLUMNS[name][:3], ignore_index=True)
-    return table.set_index("date") if name in ("market", "factors") else table
+def read_tables(sources: Mapping[str, Source | None]) -> tuple[dict[str, Any], list[str]]:
+    """A dataset's fields and its faults. A table that cannot be read is absent, so the rest is still seen."""
+    tables: dict[str, Any] = {}
+    labels, faults = {}, []
+    try:
+        tables["adj_close"], tables["raw_close"] = read_prices(sources["prices"], sources.get("raw_close"))
+    except InputError as error:
+        faults.append(str(error))
+    for layout in OPTIONAL_TABLES:
+        if (source := sources.get(layout.name)) is not None:
+            try:
+                tables[layout.name] = read_records(layout, source)
+                labels[layout.name] = label_of(source, layout)
+                continue
+            except InputError as error:
+                faults.append(str(error))
+        tables[layout.name] = None if layout.name == "membership" else read_records(layout, None)
+    return tables, [*faults, *find_faults(tables, labels)]

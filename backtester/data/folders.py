@@ -1,0 +1,65 @@
+"""A dataset's folder: which file holds each table, and what `dataset.toml` says."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from backtester.data.files import SUFFIXES
+from backtester.data.headers import meant_for
+from backtester.data.schema import FORMAT, OPTIONAL_TABLES, PRICES
+from backtester.errors import InputError
+
+_OTHER_DATA_SUFFIXES = (".txt", ".xls", ".ods", ".json", ".gz", ".zip", ".pq", ".feather")
+_SETTINGS = {"format": (int, "a whole number"), "name": (str, "text"), "simulated": (bool, "true or false")}
+
+
+def existing_folder(folder: str | Path) -> Path:
+    folder = Path(folder).expanduser()
+    if not folder.is_dir():
+        problem = "is a file" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {problem}. A dataset is a folder with prices.csv or prices.parquet in it.")
+    return folder
+
+
+def find_tables(folder: Path) -> dict[str, Path]:
+    """The file of each table that is there. A file that was meant as a table is never passed over."""
+    try:
+        files = sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES + _OTHER_DATA_SUFFIXES)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be opened ({error.strerror}). Check its permissions.") from None
+    found = {}
+    for name in (layout.name for layout in (PRICES, *OPTIONAL_TABLES)):
+        paths = [path for path in files if path.stem.lower() == name and path.suffix.lower() in SUFFIXES]
+        if len(paths) > 1:
+            raise InputError(f"{folder} has both {paths[0].name} and {paths[1].name}. Remove one of them.")
+        if paths:
+            found[name] = paths[0]
+        elif near := [path for path in files if meant_for(path.name.split(".")[0], [name])]:
+            raise InputError(
+                f"{near[0]} would not be read. If it is the {name} table, save it as {name}.csv, "
+                f"{name}.xlsx or {name}.parquet; if not, move it out of the folder."
+            )
+    if PRICES.name not in found:
+        raise InputError(
+            f"{folder} has no prices.csv, prices.xlsx or prices.parquet. "
+            "Add one with the columns date, ticker, adj_close."
+        )
+    return found
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    """The dataset's `name` and `simulated`."""
+    path = folder / "dataset.toml"
+    try:
+        given = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read ({error}). Mend it, as UTF-8 TOML, or remove it.") from None
+    for key, value in given.items():
+        if key in _SETTINGS and type(value) is not _SETTINGS[key][0]:
+            raise InputError(f"{path}: {key} must be {_SETTINGS[key][1]}, not {value!r}.")
+        if key not in _SETTINGS and (meant := meant_for(key, _SETTINGS)):
+            raise InputError(f"{path}: unknown key '{key}'. Did you mean '{meant}'?")
+    if (version := given.get("format", FORMAT)) != FORMAT:
+        remedy = "Upgrade backtester." if version > FORMAT else f"Write format = {FORMAT}."
+        raise InputError(f"{path} says format {version}, and this version reads format {FORMAT}. {remedy}")
+    return {"name": given.get("name", folder.resolve().name), "simulated": given.get("simulated", False)}

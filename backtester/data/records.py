@@ -1,0 +1,131 @@
+"""The tables of a dataset besides prices, each typed, checked and sorted."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from backtester.data import schema
+from backtester.data.dates import BLANKS
+from backtester.data.headers import letters, refuse_repeats, snake_case
+from backtester.data.tables import Source, Table, read_table
+from backtester.errors import InputError
+
+# Numbers that label a row. As measures they would hand a model the company's identity or the date.
+_LABELS = {"id", "index", "cik", "cusip", "gvkey", "permno", "simfinid", "sic", "naics"}
+_LABELS |= {"year", "quarter", "fy", "fiscalyear", "fiscalquarter", "calendaryear"}
+
+
+def read_records(layout: schema.Layout, source: Source | None) -> pd.DataFrame:
+    """One table in its canonical form. Without a source, the same columns and no rows."""
+    if source is None or (isinstance(source, pd.DataFrame) and source.empty):
+        source = pd.DataFrame(columns=layout.required)
+    table = read_table(source, layout)
+    table.refuse_misspelt()
+    return _BUILDERS[layout.name](table)
+
+
+def _fundamentals(table: Table) -> pd.DataFrame:
+    measures = [column for column in table.numeric_columns() if letters(column) not in _LABELS]
+    items = [column for column in ("months", *schema.ITEMS) if column in table]
+    numbers = _numbers(table, items, measures)
+    if len(table) and numbers.columns.difference(["months"]).empty:
+        raise InputError(f"{table.label} has no numbers. Add items such as revenue, or measures of your own.")
+    numbers = numbers.reindex(columns=list(dict.fromkeys(["months", *schema.ITEMS, *numbers])))
+    months = numbers["months"].fillna(3)
+    table.refuse(~months.isin([3, 12]), "months", "is neither 3 nor 12. Give single quarters or whole years.")
+    rows = pd.concat([_keys(table, "period_end", "filed"), numbers.assign(months=months.astype(int))], axis=1)
+    return one_row_per(table, rows, ["ticker", "period_end", "filed", "months"])
+
+
+def _membership(table: Table) -> pd.DataFrame:
+    rows = _keys(table, "start", "end")
+    table.refuse(rows["end"] < rows["start"], "end", "is before its start. Correct one of the two.")
+    return one_row_per(table, rows, ["ticker", "start", "end"])
+
+
+def _splits(table: Table) -> pd.DataFrame:
+    rows = _keys(table, "date").join(_numbers(table, ["ratio"]))
+    table.refuse(~(rows["ratio"] > 0), "ratio", "must be above 0. Give new shares per old share: 2, or 0.1 in reverse.")
+    return one_row_per(table, rows, ["ticker", "date"])
+
+
+def _delistings(table: Table) -> pd.DataFrame:
+    rows = _keys(table, "date").join(_numbers(table, ["return"]))
+    table.refuse(~(rows["return"] >= -1), "return", "must be -1 or more. Write a loss of 30% as -0.3.")
+    return one_row_per(table, rows, ["ticker"])
+
+
+def _companies(table: Table) -> pd.DataFrame:
+    rows = _keys(table)
+    for column in schema.COMPANIES.optional:
+        text = pd.Series(table.text(column) if column in table else None, rows.index, dtype="str")
+        rows[column] = text.mask(text.str.lower().isin(BLANKS))
+    digits = rows["cik"].str.replace(r"(?i)^(?:cik)?0*(\d*)(?:[.,]0*)?$", r"\1", regex=True)
+    rows["cik"] = digits.mask(digits == "")  # a CIK of 0 means unknown, and must not join companies
+    return one_row_per(table, rows, ["ticker"])
+
+
+def _market(table: Table) -> pd.DataFrame:
+    given = [column for column in schema.MARKET.optional if column in table]
+    if len(table) and not given:
+        raise InputError(
+            f"{table.label} has none of the columns {', '.join(schema.MARKET.optional)}. Add or rename one."
+        )
+    numbers = _numbers(table, given, table.numeric_columns())
+    levels = [column for column in given if column != "risk_free"]
+    table.refuse_cells((numbers[levels] <= 0).to_numpy(), levels, "is zero or less. Give levels, not returns.")
+    return _by_date(table, numbers).dropna(axis=1, how="all")
+
+
+def _factors(table: Table) -> pd.DataFrame:
+    return _by_date(table, _numbers(table, [], table.numeric_columns()))
+
+
+def _keys(table: Table, *dates: str) -> pd.DataFrame:
+    rows = pd.DataFrame({"ticker": table.tickers().astype("str")}, table.cells.index)
+    for column in dates:
+        days = table.dates(column, optional=column in ("filed", "end")) if column in table else pd.NaT
+        rows[column] = pd.Series(days, rows.index).astype("datetime64[ns]")
+    return rows
+
+
+def _numbers(table: Table, ours: Sequence[str], theirs: Sequence[str] = ()) -> pd.DataFrame:
+    """Our columns, then the user's own by name. Theirs may be ratios, so infinity there is no value."""
+    theirs = sorted(theirs, key=snake_case)
+    names = [snake_case(column) for column in theirs]
+    refuse_repeats(names, table.label)
+    values = table.numbers([*ours, *theirs], infinite_is_empty=theirs)
+    numbers = pd.DataFrame(values, table.cells.index, pd.Index([*ours, *names], dtype="str"))
+    return numbers.drop(columns=[name for name in names if numbers[name].isna().all()])
+
+
+def _by_date(table: Table, numbers: pd.DataFrame) -> pd.DataFrame:
+    numbers.insert(0, "date", table.dates("date").astype("datetime64[ns]"))
+    return one_row_per(table, numbers, ["date"]).set_index("date").dropna(how="all")
+
+
+def one_row_per(table: Table, rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    """Sort by `key`. A row may be repeated, but two that differ under one key cannot both be right."""
+    if rows.duplicated(key).any():
+        rows = rows.drop_duplicates()
+        group = rows.groupby(key, dropna=False).ngroup()
+        if len(later := group[group.duplicated()]):
+            first = group.index[group == later.iloc[0]][0]
+            table.refuse(
+                np.asarray(table.cells.index == later.index[0]),
+                key[0],
+                f"is in row {first} too, with other values. Keep one row per {', '.join(key)}.",
+            )
+    return rows.sort_values(key, ignore_index=True)
+
+
+_BUILDERS: dict[str, Callable[[Table], pd.DataFrame]] = {
+    "fundamentals": _fundamentals,
+    "membership": _membership,
+    "splits": _splits,
+    "delistings": _delistings,
+    "companies": _companies,
+    "market": _market,
+    "factors": _factors,
+}

@@ -1,0 +1,73 @@
+"""The single tables that commands other than a backtest read: closes, titles and holdings."""
+
+import pandas as pd
+
+from backtester.data.headers import letters
+from backtester.data.prices import from_long, from_wide, without_empty
+from backtester.data.records import one_row_per
+from backtester.data.schema import ALIASES, Layout
+from backtester.data.tables import Source, Table, read_table
+
+_NAMES = (*ALIASES["ticker"], "market", "market_id", "series", "id", "slug", "name")
+_VALUES = ("price", "last", "value", "probability", "level")
+
+CLOSES = Layout("closes", ("date",), ("adj_close", "close"))
+TITLES = Layout(
+    "titles",
+    ("ticker", "title"),
+    aliases={"ticker": _NAMES, "title": ("question", "name", *ALIASES["name"], "description")},
+)
+HOLDINGS = Layout(
+    "holdings",
+    ("ticker", "shares"),
+    aliases={"shares": ("quantity", "qty", "units", "position", "shares_held", "number_of_shares")},
+)
+
+
+def read_closes(source: Source | pd.Series) -> pd.DataFrame:
+    """Dates x named series, both sorted, from a wide table, a long one, or one series' quotes.
+
+    Of quotes, the adjusted close or else the close is read, and named `close`. Zeros are allowed, since
+    probabilities are read too.
+    """
+    if isinstance(source, pd.Series):
+        source = source.to_frame("close" if source.name is None or source.index.nlevels > 1 else source.name)
+    if isinstance(source, pd.DataFrame) and source.index.nlevels > 1:
+        source = source.reset_index()
+    table = read_table(source, CLOSES)
+    name = _first(table, ("ticker", *_NAMES))
+    close = _first(table, CLOSES.optional)
+    # In a wide table, "market", "value" or "LOW" may each be a series: it takes two signs to say otherwise.
+    if not close and (name or (_first(table, ("high",)) and _first(table, ("low",)))):
+        is_wide = name in table.numeric_columns() and table.cells["date"].is_unique
+        others = [column for column in table.numeric_columns() if column != name]
+        close = None if is_wide else _first(table, _VALUES) or (others[0] if len(others) == 1 else None)
+    if close and name:
+        closes = from_long(table.renamed(name, "ticker"), [close], allow_zero=True)[0]
+    elif close:
+        closes = from_wide(table, [close], allow_zero=True).rename(columns={close: "close"})
+    else:
+        closes = from_wide(table, allow_zero=True)
+    return without_empty(closes, table).rename_axis(columns="name")
+
+
+def _first(table: Table, headers: tuple[str, ...]) -> str | None:
+    present = {letters(column): column for column in table.cells}
+    return next((present[header] for header in map(letters, headers) if header in present), None)
+
+
+def read_titles(source: Source) -> pd.Series:
+    """The title of each name that has one, from columns such as `market, title` or `ticker, name`."""
+    table = read_table(source, TITLES)
+    columns = {"ticker": table.tickers(), "title": table.text("title")}
+    rows = pd.DataFrame(columns, table.cells.index).astype("str").dropna()
+    return one_row_per(table, rows, ["ticker"]).set_index("ticker")["title"].rename_axis("name")
+
+
+def read_holdings(source: Source) -> pd.Series:
+    """Shares held by ticker. Several lots of a ticker add up, and a header alone is an empty book."""
+    table = read_table(source, HOLDINGS)
+    tickers = pd.Index(table.tickers().astype("str"), name="ticker")
+    shares = pd.Series(table.numbers(["shares"])[:, 0], tickers, name="shares")
+    table.refuse(~(shares >= 0), "shares", "must be 0 or more. Give the number held; shorts are not supported.")
+    return shares.sort_values().groupby("ticker").sum()  # sorted, as a sum of floats depends on its order
