@@ -16,9 +16,7 @@ def sp500(
     out: Out = Path("data/sp500"),
     contact: Annotated[
         str | None,
-        typer.Option(
-            metavar="EMAIL", envvar="BACKTESTER_CONTACT", help="Your address, which the SEC requires."
-        ),
+        typer.Option(metavar="EMAIL", envvar="BACKTESTER_CONTACT", help="Your address, which the SEC requires."),
     ] = None,
     start: Annotated[str, typer.Option(metavar="DATE", help="The dataset's first day.")] = "2007-01-01",
     tiingo_per_hour: Annotated[int, typer.Option(min=1, help="Requests that your Tiingo plan allows.")] = 50,
@@ -40,9 +38,7 @@ def sp500(
 def polymarket(
     out: Out = Path("data/polymarket"),
     count: Annotated[int, typer.Option(help="How many markets, by volume traded.")] = 200,
-    tag: Annotated[
-        str | None, typer.Option(help="Only this topic: a name such as politics, or a number.")
-    ] = None,
+    tag: Annotated[str | None, typer.Option(help="Only this topic: a name such as politics, or a number.")] = None,
     status: Annotated[str, typer.Option(help="all, open or closed.")] = "all",
 ) -> None:
     """Daily closes and titles of the most traded prediction markets, ready for comovement."""

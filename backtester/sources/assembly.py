@@ -43,9 +43,7 @@ def assemble(
             parts["prices"][member.ticker] = closes.where(closes > 0).dropna(subset="adj_close").reset_index()
         parts["fundamentals"][member.ticker] = reports
 
-    tables = {
-        name: pd.concat(part, names=["ticker"]).reset_index("ticker") for name, part in parts.items() if part
-    }
+    tables = {name: pd.concat(part, names=["ticker"]).reset_index("ticker") for name, part in parts.items() if part}
     if "prices" in tables:
         tables["prices"] = _until_complete(tables["prices"], members, behind)
     tables["membership"] = membership_table(members)

@@ -69,9 +69,7 @@ def _replay(filings: list[Filing]) -> pd.DataFrame:
             history.update(filing, flows if item in FLOWS else balances)
         ends.update(span.end for span in (*flows, *balances))
         own_end = max(span.end for span in (*flows, *balances))
-        shares = (
-            None if own_end in counts else _shares(filing, own_end, counts.get(max(counts, default=own_end)))
-        )
+        shares = None if own_end in counts else _shares(filing, own_end, counts.get(max(counts, default=own_end)))
         for end in ends:
             with_year = end == own_end or (end, 12) in published
             for months, figures in _standing(items, end, with_year).items():

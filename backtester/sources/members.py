@@ -73,9 +73,7 @@ def members_of(spells: list[Spell], successions: list[Succession]) -> list[Membe
 
     members = []
     for company, own in companies.items():
-        ciks = (
-            [] if isinstance(company, str) else _chain(company, {k: s.predecessor for k, s in by_cik.items()})
-        )
+        ciks = [] if isinstance(company, str) else _chain(company, {k: s.predecessor for k, s in by_cik.items()})
         registrants = tuple((cik, by_cik[cik].since if cik in by_cik else None) for cik in reversed(ciks))
         main, *others = (_member(line, registrants) for line in _lines(own))
         members.append(main)

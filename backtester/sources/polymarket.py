@@ -74,16 +74,10 @@ def fetch_polymarket(
     store = Store(out, fresh_from=_today() + MIDNIGHT_SAMPLE)
     try:
         filters = {"tag_id": _tag_id(client, str(tag))} if tag else {}
-        found = [
-            market
-            for closed in STATUSES[status]
-            for market in _listing(client, count, closed=closed, **filters)
-        ]
+        found = [market for closed in STATUSES[status] for market in _listing(client, count, closed=closed, **filters)]
     except (Absent, Blocked, Failed) as error:
         raise InputError(f"Polymarket did not list its markets: {error}. Try again later.") from None
-    markets = sorted({market.id: market for market in found}.values(), key=lambda market: -market.volume)[
-        :count
-    ]
+    markets = sorted({market.id: market for market in found}.values(), key=lambda market: -market.volume)[:count]
     if not markets:
         raise InputError("Polymarket lists no such markets. Try another --tag or --status.")
 
@@ -95,20 +89,14 @@ def fetch_polymarket(
     if not histories:
         raise InputError(f"Got no prices, so nothing was written.\n{outcome}\nTry again later.")
     closes = pd.concat(histories, names=["market"]).reset_index()[["date", "market", "close"]]
-    titles = pd.DataFrame(
-        [(m.id, m.title) for m in markets if m.id in histories], columns=["market", "title"]
-    )
+    titles = pd.DataFrame([(m.id, m.title) for m in markets if m.id in histories], columns=["market", "title"])
     save_files(out, {"closes.csv": closes, "titles.csv": titles})
     return FetchedMarkets(out, outcome, closes, titles)
 
 
 def daily_closes(points: list[tuple[int, float]]) -> pd.DataFrame:
     """From (Unix time, price) to the last price of each finished day."""
-    table = (
-        pd.DataFrame(points, columns=["time", "close"], dtype=float)
-        .dropna()
-        .sort_values("time", kind="stable")
-    )
+    table = pd.DataFrame(points, columns=["time", "close"], dtype=float).dropna().sort_values("time", kind="stable")
     days = (pd.to_datetime(table["time"], unit="s") - MIDNIGHT_SAMPLE).dt.normalize().rename("date")
     closes = table.groupby(days)[["close"]].last()
     return closes[closes.index < _today().tz_localize(None)]
@@ -126,9 +114,7 @@ def _tag_id(client: Client, tag: str) -> str:
     try:
         return client.get("gamma", f"/tags/slug/{slug}", lambda content: str(json.loads(content)["id"]))
     except Absent:
-        raise InputError(
-            f"Polymarket has no tag '{tag}'. Give one such as politics, or its number."
-        ) from None
+        raise InputError(f"Polymarket has no tag '{tag}'. Give one such as politics, or its number.") from None
 
 
 def _listing(client: Client, count: int, **filters: str) -> list[Market]:
@@ -151,9 +137,7 @@ def _market(row: dict[str, Any]) -> Market | None:
         return None
     outcome = next(iter(array("outcomes")), "Yes")
     title = row.get("question") or str(row["id"])
-    closed = (
-        pd.to_datetime(row.get("closedTime") or row.get("endDate"), utc=True) if row.get("closed") else None
-    )
+    closed = pd.to_datetime(row.get("closedTime") or row.get("endDate"), utc=True) if row.get("closed") else None
     return Market(
         str(row["id"]),
         title if outcome == "Yes" else f"{title} ({outcome})",
@@ -194,9 +178,7 @@ def _book_history(client: Client, token: str) -> list[tuple[int, float]]:
 def _data_history(client: Client, token: str) -> list[tuple[int, float]]:
     def parse(content: bytes) -> tuple[list[tuple[int, float]], str | None]:
         page = json.loads(content)
-        return [(int(p["timestamp"]), float(p["price"])) for p in page["data"]], page["pagination"].get(
-            "next_cursor"
-        )
+        return [(int(p["timestamp"]), float(p["price"])) for p in page["data"]], page["pagination"].get("next_cursor")
 
     get = partial(client.get, "polymarket_data", "/v2/prices-history", parse, token_id=token, interval="max")
     return list(_pages(get, "cursor"))

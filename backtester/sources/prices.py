@@ -19,9 +19,7 @@ MARKET_SYMBOLS = {"benchmark": "SPY", "equal_weight_fund": "RSP", "nasdaq": "^ND
 WELL_COVERED = 0.95  # of a member's days in the index
 
 
-def yahoo_downloads(
-    vendor: Vendor, store: Store, members: list[Member], owners: SymbolOwners
-) -> Iterator[Download]:
+def yahoo_downloads(vendor: Vendor, store: Store, members: list[Member], owners: SymbolOwners) -> Iterator[Download]:
     for name, symbol in MARKET_SYMBOLS.items():
         file = f"market/{name}.parquet"
         yield Download(symbol, file, partial(_renew, vendor, symbol, partial(store.table, file)))
@@ -82,9 +80,7 @@ def _stored(vendor: str, store: Store, member: Member) -> pd.DataFrame | None:
     return next((store.table(file) for file in _files(vendor, member) if store.written(file)), None)
 
 
-def _downloads(
-    name: str, vendor: Vendor, store: Store, member: Member, owners: SymbolOwners
-) -> Iterator[Download]:
+def _downloads(name: str, vendor: Vendor, store: Store, member: Member, owners: SymbolOwners) -> Iterator[Download]:
     """One, or none if the member's symbol now belongs to another company and it has no new one."""
     if not (symbol := owners.confirmed_symbol(member)):
         symbol, vendor = owners.unclaimed_symbol(member), partial(_from_its_time, vendor, member)

@@ -31,9 +31,7 @@ class ItemHistory:
     def update(self, filing: Filing, spans: list[Span]) -> None:
         """Take in what `filing` says about `spans`."""
         news = self._news(filing, spans)
-        changed = {
-            span for span in news if span in self.figures and self.figures[span].value != news[span][0]
-        }
+        changed = {span for span in news if span in self.figures and self.figures[span].value != news[span][0]}
         if any(self._is_recast(self.figures[span], news[span][0]) for span in changed):
             self._basis += 1
         self.figures.update({span: Figure(value, tag, self._basis) for span, (value, tag) in news.items()})

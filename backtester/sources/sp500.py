@@ -66,9 +66,7 @@ def fetch_sp500(
     tables = assemble(store, members, calendar, set(yahoo.unfinished), jobs)
     if "prices" not in tables:
         raise _nothing_to_build_on("prices", yahoo)
-    return Fetched.of(
-        out, outcomes, publish(tables, out), prices.market_table(store).get("equal_weight_fund")
-    )
+    return Fetched.of(out, outcomes, publish(tables, out), prices.market_table(store).get("equal_weight_fund"))
 
 
 def _first_day(start: str | date) -> date:

@@ -127,9 +127,7 @@ def _carried_on(spells: list[Spell], listings: list[Listing], horizon: date) -> 
         joined = row.added if row.added > horizon else row.seen
         # An old row that no open spell claims is just slow to record a removal, unless it takes over a name.
         if row not in claimed and (renamed or joined > horizon):
-            spells.append(
-                Spell(row.symbol, max(row.added, *renamed) if renamed else joined, row.removed, row)
-            )
+            spells.append(Spell(row.symbol, max(row.added, *renamed) if renamed else joined, row.removed, row))
     return [spell for spell in spells if spell.start < spell.end]
 
 

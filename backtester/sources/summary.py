@@ -62,9 +62,7 @@ class Fetched:
     @property
     def complete(self) -> bool:
         """Whether every service answered. A spent Tiingo quota is the normal course, and no failure."""
-        return not any(
-            outcome.failed or outcome.stopped not in ("", QUOTA_SPENT) for outcome in self.outcomes
-        )
+        return not any(outcome.failed or outcome.stopped not in ("", QUOTA_SPENT) for outcome in self.outcomes)
 
     def __repr__(self) -> str:
         lines = [
@@ -80,9 +78,7 @@ class Fetched:
         if self.unpriced:
             lines.append(f"Members without prices ({len(self.unpriced)}): {listed(self.unpriced)}")
             if not any(outcome.service == "Tiingo" for outcome in self.outcomes):
-                lines.append(
-                    f"Tiingo has many dead companies: set {TOKEN_VARIABLE} to a free token and run again."
-                )
+                lines.append(f"Tiingo has many dead companies: set {TOKEN_VARIABLE} to a free token and run again.")
         lines += [*self._starts(), *self._bias()]
         if not self.complete:
             lines.append("Some downloads failed. Run this again to fetch just those.")
@@ -101,9 +97,7 @@ class Fetched:
     def _bias(self) -> list[str]:
         if not self.fund_gaps:
             return ["Survivorship bias is unmeasured: too few days have prices for both the members and RSP."]
-        return [
-            "Survivorship bias left, as our equal-weight members against RSP (whose fee is about 0.2%):"
-        ] + [
+        return ["Survivorship bias left, as our equal-weight members against RSP (whose fee is about 0.2%):"] + [
             f"  {gap.start:%Y-%m-%d} to {gap.end:%Y-%m-%d}: "
             f"{gap.members:.1%} against {gap.fund:.1%} a year, a gap of {gap.gap:+.1%}"
             for gap in self.fund_gaps
@@ -131,9 +125,7 @@ def _share_reporting(history: History, fundamentals: pd.DataFrame) -> pd.Series:
     has_report = np.zeros_like(history.members)
     known = history.calendar.searchsorted(fundamentals["filed"], "right")
     expired = history.calendar.searchsorted(fundamentals["period_end"] + REPORT_LASTS, "right")
-    for first, last, column in zip(
-        known, expired, history.tickers.get_indexer(fundamentals["ticker"]), strict=True
-    ):
+    for first, last, column in zip(known, expired, history.tickers.get_indexer(fundamentals["ticker"]), strict=True):
         has_report[first:last, column] = True
     members = np.maximum(history.members.sum(axis=1), 1)
     return pd.Series((has_report & history.members).sum(axis=1) / members, history.calendar)

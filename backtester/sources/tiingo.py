@@ -47,6 +47,4 @@ def _parse(content: bytes) -> pd.DataFrame:
     bars = pd.DataFrame(json.loads(content))
     if bars.empty:
         raise Absent
-    return quotes_table(
-        pd.to_datetime(bars["date"].str[:10]), bars["adjClose"], bars["close"], bars["splitFactor"]
-    )
+    return quotes_table(pd.to_datetime(bars["date"].str[:10]), bars["adjClose"], bars["close"], bars["splitFactor"])

@@ -61,9 +61,7 @@ def with_retries(attempt: Callable[[], T]) -> T:
         return max(backoff(state), getattr(state.outcome.exception(), "seconds", 0))
 
     retry = tenacity.retry_if_exception_type(Failed)
-    return tenacity.Retrying(
-        retry=retry, stop=tenacity.stop_after_attempt(ATTEMPTS), wait=wait, reraise=True
-    )(attempt)
+    return tenacity.Retrying(retry=retry, stop=tenacity.stop_after_attempt(ATTEMPTS), wait=wait, reraise=True)(attempt)
 
 
 class Client:

@@ -91,9 +91,9 @@ PERIOD_SHARES = (
     "WeightedAverageNumberOfDilutedSharesOutstanding",
     "WeightedAverageShares",
 )
-TAGS = frozenset(
-    {COVER_SHARES, *PERIOD_SHARES, *COSTS, NET_INTEREST, OTHER_BANK_INCOME, "MinorityInterest"}
-).union(*ITEM_TAGS.values())
+TAGS = frozenset({COVER_SHARES, *PERIOD_SHARES, *COSTS, NET_INTEREST, OTHER_BANK_INCOME, "MinorityInterest"}).union(
+    *ITEM_TAGS.values()
+)
 
 
 def choose_tag(item: str, figures: Mapping[str, float]) -> str | None:

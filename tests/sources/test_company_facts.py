@@ -33,9 +33,7 @@ def read(save):
 
 
 def year_to_date(tag, values):
-    return [
-        fact(tag, v, end, filed, "2020-01-01") for v, end, filed in zip(values, ENDS, FILED, strict=True) if v
-    ]
+    return [fact(tag, v, end, filed, "2020-01-01") for v, end, filed in zip(values, ENDS, FILED, strict=True) if v]
 
 
 def first_quarter(tag, value, filed=FILED[0], **more):
@@ -107,9 +105,7 @@ def test_sixteen_week_quarters_count_and_trailing_years_do_not(read):
 
 
 def test_one_period_end_spelt_two_ways_is_one_period(read):
-    rows = read(
-        [first_quarter("Revenues", 10), fact("Revenues", 9, "2020-03-28", "2021-05-01", "2020-01-01")]
-    )
+    rows = read([first_quarter("Revenues", 10), fact("Revenues", 9, "2020-03-28", "2021-05-01", "2020-01-01")])
     assert known(rows, "revenue") == [(ENDS[0], FILED[0], 10), (ENDS[0], "2021-05-01", 9)]
 
 
@@ -129,9 +125,7 @@ def test_balances_come_from_balance_sheets_and_liabilities_are_worked_out(read):
         (7e11, 7.1e8, 7.2e8, 7.1e8),
     ],
 )
-def test_a_share_count_is_the_covers_unless_it_is_missing_or_at_the_wrong_scale(
-    read, cover, basic, diluted, expected
-):
+def test_a_share_count_is_the_covers_unless_it_is_missing_or_at_the_wrong_scale(read, cover, basic, diluted, expected):
     facts = [
         first_quarter("Revenues", 1),
         fact(COVER, cover, "2020-04-25", FILED[0]),
@@ -143,9 +137,10 @@ def test_a_share_count_is_the_covers_unless_it_is_missing_or_at_the_wrong_scale(
 
 def test_a_lone_share_count_a_thousand_times_the_last_is_dropped(read):
     covers = [fact(COVER, count, day, day) for count, day in zip([7e8, 7e11, 14e8], FILED, strict=False)]
-    assert [
-        count for *_, count in known(read(year_to_date("Revenues", [1, 2, 3, 4]) + covers), "shares")
-    ] == [7e8, 14e8]
+    assert [count for *_, count in known(read(year_to_date("Revenues", [1, 2, 3, 4]) + covers), "shares")] == [
+        7e8,
+        14e8,
+    ]
 
 
 def test_a_reorganised_company_joins_its_registrants_and_skips_the_shell(save):
@@ -186,9 +181,7 @@ def test_a_broken_file_is_named(tmp_path, content):
 def recorded(shared):
     folder = shared / "recordings" / "edgar"
     index = pd.read_csv(folder / "index.csv").query("file.str.startswith('companyfacts')")
-    tables = {
-        row.ticker.replace("-", "."): read_company_facts(folder / row.file) for row in index.itertuples()
-    }
+    tables = {row.ticker.replace("-", "."): read_company_facts(folder / row.file) for row in index.itertuples()}
     return pd.concat(tables, names=["ticker"]).reset_index("ticker").reset_index(drop=True)
 
 

@@ -106,6 +106,4 @@ def test_the_recorded_lists_give_a_whole_index_with_the_references_ciks(shared):
     reference = pd.read_csv(shared / "sp500" / "companies.csv").dropna(subset="cik")
     assert not {"FB", "KORS"} & set(ciks)
     assert (ciks["DELL~2013"], ciks["DELL"], ciks["GOOGL"]) == ([826083], [1571996], [1288776, 1652044])
-    assert [
-        row.ticker for row in reference.itertuples() if row.cik not in (ciks.get(row.ticker) or [row.cik])
-    ] == []
+    assert [row.ticker for row in reference.itertuples() if row.cik not in (ciks.get(row.ticker) or [row.cik])] == []

@@ -46,9 +46,7 @@ def test_the_most_traded_markets_become_daily_closes_and_titles(services, out):
         [3, "Question 3?"],
         [2, "Question 2? (Up)"],
     ]
-    assert (
-        (out / "closes.csv").read_text().startswith("date,market,close\n2023-11-14,1,0.4\n2023-11-15,1,0.6\n")
-    )
+    assert (out / "closes.csv").read_text().startswith("date,market,close\n2023-11-14,1,0.4\n2023-11-15,1,0.6\n")
     assert [request.query["market"] for request in services.asked(BOOK)] == ["yes1", "yes3", "up2"]
 
 
@@ -61,9 +59,7 @@ def test_a_tag_is_looked_up_by_name(services, out):
 @pytest.mark.parametrize("old_route", [Reply(status=410), Reply(status=500), {"history": []}])
 def test_the_newer_route_stands_in_page_by_page(services, out, old_route):
     def history(request):
-        time, price, cursor = (
-            (MIDNIGHT + DAY * 1.5, 1, None) if "cursor" in request.query else (MIDNIGHT, 0.3, "more")
-        )
+        time, price, cursor = (MIDNIGHT + DAY * 1.5, 1, None) if "cursor" in request.query else (MIDNIGHT, 0.3, "more")
         return {"data": [{"timestamp": time, "price": price}], "pagination": {"next_cursor": cursor}}
 
     services.routes |= {BOOK: old_route, DATA: history}
@@ -118,7 +114,4 @@ def test_the_recordings_replayed(services, shared, out, monkeypatch, route, file
     services.routes |= {LISTING: page, BOOK: Reply(status=404)} | {route: recorded(file)}
     fetched = fetch_polymarket(out)
     assert fetched.titles["title"][0].startswith("Will the Fed")
-    assert (
-        fetched.closes.groupby("market")["close"].agg(["size", "last"]).to_numpy().tolist()
-        == [[days, last]] * 5
-    )
+    assert fetched.closes.groupby("market")["close"].agg(["size", "last"]).to_numpy().tolist() == [[days, last]] * 5

@@ -27,9 +27,7 @@ def quotes(raw_close, basis=1.0, split=1.0):
     ],
 )
 def test_only_what_changes_the_share_count_is_a_split(listed, count_after, expected):
-    reports = pd.DataFrame(
-        {"filed": pd.to_datetime(["2020-07-20", "2020-10-20"]), "shares": [1.0, count_after]}
-    )
+    reports = pd.DataFrame({"filed": pd.to_datetime(["2020-07-20", "2020-10-20"]), "shares": [1.0, count_after]})
     assert true_splits(quotes(walk(1), split=listed), reports).tolist() == expected
 
 

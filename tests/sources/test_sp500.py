@@ -94,9 +94,7 @@ def test_later_runs_fetch_only_what_is_due(fetch, services, out, a_week_passes):
     assert contents(out) == before
 
     a_week_passes()
-    services.routes[chart_path("NEW-B")] = chart(
-        walk(3)[100:], walk(3)[100:] * 0.8
-    )  # a dividend; less history
+    services.routes[chart_path("NEW-B")] = chart(walk(3)[100:], walk(3)[100:] * 0.8)  # a dividend; less history
     del services.routes[chart_path("SPIN")], services.routes[facts_path(2)]
     fetched = fetch(tiingo_token=TOKEN)
     data = Dataset.read(out)
@@ -130,9 +128,7 @@ def test_a_company_renamed_after_it_left_is_found_by_its_cik(fetch, services):
 
 
 def test_a_retired_share_class_borrows_no_other_securitys_prices(fetch, services):
-    services.routes[LISTINGS] = services.routes[LISTINGS].replace(
-        "DEAD,4,Departed", "DEAD,1,Splitter Class K"
-    )
+    services.routes[LISTINGS] = services.routes[LISTINGS].replace("DEAD,4,Departed", "DEAD,1,Splitter Class K")
     services.routes |= {SYMBOLS: symbol_list({"SPLT": 1, "BOND": 1}), chart_path("BOND"): chart(walk(9))}
     assert outcome(fetch(), "Yahoo").absent == ["DEAD"]
 
@@ -141,13 +137,9 @@ def test_a_new_cik_in_the_list_keeps_the_old_ones_filings(fetch, services, out, 
     fetch()
     a_week_passes()
     services.routes[LISTINGS] = services.routes[LISTINGS].replace("SPIN,2,", "SPIN,22,")
-    services.routes[facts_path(22)] = invented.facts_document(
-        [invented.fact("Assets", 1, "2021-06-30", "2021-07-20")]
-    )
+    services.routes[facts_path(22)] = invented.facts_document([invented.fact("Assets", 1, "2021-06-30", "2021-07-20")])
     fetch()
-    assert Dataset.read(out).fundamentals.query("ticker == 'SPIN'")["total_assets"].tolist() == [9e7] * 13 + [
-        1
-    ]
+    assert Dataset.read(out).fundamentals.query("ticker == 'SPIN'")["total_assets"].tolist() == [9e7] * 13 + [1]
 
 
 def test_the_sources_import_without_yfinance():
@@ -172,9 +164,7 @@ def test_the_recordings_replayed_make_a_dataset_that_backtests(services, shared,
     for symbol, closes in reference.adj_close.loc["2018":].filter(symbols - {"TWTR"}).items():
         services.routes[chart_path(symbol.replace(".", "-"))] = chart(closes.dropna())
     for symbol in ("AAPL", "NVDA"):
-        services.routes[chart_path(symbol)] = (
-            recordings / "yahoo" / f"yahoo_chart_{symbol}.json"
-        ).read_bytes()
+        services.routes[chart_path(symbol)] = (recordings / "yahoo" / f"yahoo_chart_{symbol}.json").read_bytes()
     services.routes[chart_path("SPY")] = chart(reference.market["benchmark"].dropna())
     services.fail_once(facts_path(320193), Reply(services.routes[facts_path(320193)], truncated=True))
     services.fail_once(chart_path("NVDA"), Reply(status=500))
@@ -182,9 +172,7 @@ def test_the_recordings_replayed_make_a_dataset_that_backtests(services, shared,
     fetched = fetch_sp500(out, start="2018-01-01", jobs=1)
     data = Dataset.read(out)
     assert fetched.complete and fetched.unpriced == ["TWTR"]
-    assert data.splits.query("ticker == 'NVDA'").to_numpy().tolist() == [
-        ["NVDA", pd.Timestamp("2021-07-20"), 4]
-    ]
+    assert data.splits.query("ticker == 'NVDA'").to_numpy().tolist() == [["NVDA", pd.Timestamp("2021-07-20"), 4]]
     assert data.raw_close.loc["2020-09-01", "AAPL"] == pytest.approx(134.18)
     before, after = data.raw_close.loc["2021-07-19":"2021-07-20", "NVDA"]
     assert before / after == pytest.approx(4, rel=0.02)

@@ -27,9 +27,7 @@ from backtester.errors import InputError
 from backtester.sources import fetch_sp500
 
 
-@pytest.mark.parametrize(
-    "fault", [Reply(UNKNOWN_SYMBOL, 500), Reply(), Reply(chart(walk(3)), truncated=True)]
-)
+@pytest.mark.parametrize("fault", [Reply(UNKNOWN_SYMBOL, 500), Reply(), Reply(chart(walk(3)), truncated=True)])
 def test_an_outage_is_not_stored_as_a_delisting(fetch, services, fault):
     services.routes |= {chart_path("NEW-B"): fault, chart_path("DEAD"): fault}
     fetched = fetch()
@@ -81,9 +79,7 @@ def test_a_failed_update_loses_nothing(fetch, services, out, a_week_passes):
 
 
 def test_half_an_update_does_not_look_like_half_the_index_dying(fetch, services, out, a_week_passes):
-    services.routes |= {
-        chart_path(s): chart(walk(n)[:-5]) for n, s in enumerate(["SPLT", "SPIN", "NEW-B"], 1)
-    }
+    services.routes |= {chart_path(s): chart(walk(n)[:-5]) for n, s in enumerate(["SPLT", "SPIN", "NEW-B"], 1)}
     fetch()
     a_week_passes()
     services.routes |= {chart_path("NEW-B"): chart(walk(3)), chart_path("SPIN"): Reply(status=429)}

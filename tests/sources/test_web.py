@@ -22,9 +22,7 @@ def sleeps(monkeypatch):
     return slept
 
 
-@pytest.mark.parametrize(
-    "fault", [Reply(status=500), Reply(status=429), Reply([1, 2], truncated=True), Reply()]
-)
+@pytest.mark.parametrize("fault", [Reply(status=500), Reply(status=429), Reply([1, 2], truncated=True), Reply()])
 def test_a_passing_fault_is_retried_and_a_lasting_one_only_so_often(services, fault):
     services.routes["/gamma/thing"] = [1]
     services.fail_once("/gamma/thing", fault)
