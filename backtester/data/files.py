@@ -95,7 +95,7 @@ def _read_workbook(path: Path, layout: Layout) -> Cells:
 
     _refuse_above(path, MAX_WORKBOOK_BYTES)
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             grids = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names}
     except CalamineError as error:
         raise _unreadable(path, error) from None
@@ -122,7 +122,8 @@ def _refuse_above(path: Path, limit: int) -> None:
 def _encoding(path: Path) -> str:
     from charset_normalizer import from_path
 
-    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    match = min(matches, key=lambda fit: fit.encoding == "cp1252", default=None)  # which any bytes fit
     if match is None:
         raise _unreadable(path, "it is not UTF-8, UTF-16 or Windows-1252 text")
     return codecs.lookup(match.encoding).name

@@ -61,7 +61,12 @@ def _companies(table: Table) -> pd.DataFrame:
     for column in schema.COMPANIES.optional:
         text = pd.Series(table.text(column) if column in table else None, rows.index, dtype="str")
         rows[column] = text.mask(text.str.lower().isin(BLANKS))
-    digits = rows["cik"].str.replace(r"(?i)^(?:cik)?0*(\d*)(?:[.,]0*)?$", r"\1", regex=True)
+    if "sector" in table:
+        table.refuse_respelt("sector", pd.Categorical(rows["sector"]))
+    cik = rows["cik"].str.normalize("NFKC")
+    table.refuse(cik.str.contains(r"(?i)\de\+\d"), "cik", "may have lost digits. Write it out in full.")
+    cik = cik.str.replace(r"[.,]0{1,2}$|[., ](\d{3})", r"\1", regex=True)  # 320193.0 or 320,193
+    digits = cik.str.replace(r"(?i)^(?:cik)?0*", "", regex=True)
     rows["cik"] = digits.mask(digits == "")  # a CIK of 0 means unknown, and must not join companies
     return one_row_per(table, rows, ["ticker"])
 

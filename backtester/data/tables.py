@@ -122,16 +122,16 @@ class Table:
     def tickers(self) -> pd.Categorical:
         tickers = self.text("ticker")
         self.refuse(tickers.isna(), "ticker", "is empty. Fill it in (pandas reads the ticker NA as empty).")
-        names = tickers.categories
-
-        def refuse_names(wrong: np.ndarray, problem: str) -> None:
-            if wrong.any():
-                self.refuse(wrong[tickers.codes], "ticker", problem)
-
-        refuse_names(names.str.contains(r"[\x00-\x1f]"), "holds a control character. Remove it.")
-        alike = names.str.normalize("NFKC").str.upper().str.rstrip(".").duplicated()
-        refuse_names(alike, "is also written in another letter case or form. Spell it one way.")
+        odd = tickers.categories.str.contains(r"[\x00-\x1f`]")
+        self.refuse(odd[tickers.codes], "ticker", "holds a control character or a backtick. Remove it.")
+        self.refuse_respelt("ticker", tickers)
         return tickers
+
+    def refuse_respelt(self, column: str, text: pd.Categorical) -> None:
+        """`Energy` beside `energy.` would silently make two groups of one."""
+        alike = text.categories.str.normalize("NFKC").str.upper().str.rstrip(".").duplicated()
+        problem = "is also written in another letter case or form. Spell it one way."
+        self.refuse(np.append(alike, False)[text.codes], column, problem)
 
     def dates(self, column: str, *, optional: bool = False) -> pd.Categorical:
         """Midnight dates, with sorted categories; missing where an optional cell is empty."""
