@@ -59,20 +59,21 @@ def frame_cells(frame: pd.DataFrame, layout: Layout, label: str) -> Cells:
     levels = [[as_text(c) for c in frame.columns.get_level_values(n)] for n in range(frame.columns.nlevels)]
     header = levels[0] if len(levels) == 1 else headers.tickers_of_closes(levels[0], levels[1], label)
     in_columns = headers.column_names(["", *header], layout, label)[1:]
-    keys, key_names = [], []
+    keys: list[pd.Series] = []
+    key_names: list[str] = []
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)
         if name is None and not pd.api.types.is_integer_dtype(values):
             is_dated = "date" in layout.columns or values.inferred_type.startswith("date")
             name = "date" if is_dated and "date" not in [*in_columns, *key_names] else "ticker"
-        if name is not None:
-            column = headers.column_names([str(name)], layout, label)[0]
-            if column in layout.columns and column not in in_columns:
-                keys.append(pd.Series(values))
-                key_names.append(column)
-            elif isinstance(values, pd.DatetimeIndex) and "date" not in in_columns:
-                keys.append(pd.Series(values))
-                key_names.append("date")
+        if name is None:
+            continue
+        column = headers.column_names([str(name)], layout, label)[0]
+        if column not in layout.columns and isinstance(values, pd.DatetimeIndex):
+            column = "date"
+        if column in layout.columns and column not in in_columns:
+            keys.append(pd.Series(values))
+            key_names.append(column)
     cells = pd.concat([*keys, frame.reset_index(drop=True)], axis=1, ignore_index=True)
     names = headers.column_names([*key_names, *header], layout, label)
     return Cells(names, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)))
@@ -95,8 +96,11 @@ def _read_workbook(path: Path, layout: Layout) -> Cells:
 
     _refuse_above(path, MAX_WORKBOOK_BYTES)
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-            grids = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names}
+        with CalamineWorkbook.from_path(path) as book:
+            grids = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+                for n in book.sheet_names
+            }
     except CalamineError as error:
         raise _unreadable(path, error) from None
     sheets = {name: [[as_text(c).strip() for c in row] for row in grid] for name, grid in grids.items()}

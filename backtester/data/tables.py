@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from backtester.data.schema import DATE_COLUMNS, Layout
 from backtester.errors import InputError
 from backtester.output import without_guards
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 _NOT_ENDED = r"(?i)present|current|open|.*\b(?:9999|2999)(?:1231)?\b.*"
 _TOTAL = r"(?i)\s*(?:grand |account )?totals?:?\s*"
@@ -201,7 +202,7 @@ class Table:
         return values
 
     def refuse_cells(self, wrong: np.ndarray, columns: Sequence[str], problem: str) -> None:
-        for n in np.flatnonzero(wrong.any(axis=0)):
+        for n in np.flatnonzero(wrong.any(axis=0)).tolist():
             self.refuse(wrong[:, n], columns[n], problem)
 
     def _assumed_decimal_mark(self, texts: dict[str, pa.Array]) -> str:

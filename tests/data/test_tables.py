@@ -137,7 +137,7 @@ def test_titles(saved, encoding):
 
 
 def test_one_unusual_character_does_not_make_utf_8_another_encoding(saved):
-    with pytest.raises(InputError, match="shares '\u22120.3' must be 0 or more"):
+    with pytest.raises(InputError, match=r"shares '\u22120\.3' must be 0 or more"):
         read_holdings(saved("ticker,shares\nAAA,\u22120.3\nBBB,\u22121\n"))
 
 
