@@ -50,11 +50,11 @@ class Section(BaseModel):
 
 
 class Portfolio(Section):
-    top: int = Field(10, ge=1)
+    top: int = Field(default=10, ge=1)
     exit_fraction: Fraction = 1 / 3
     max_positions: Annotated[Annotated[int, Field(ge=1)] | None, _OrNone] = None
-    cost_bps: float = Field(10.0, ge=0, le=1000)
-    capital: float = Field(100_000.0, gt=0)
+    cost_bps: float = Field(default=10.0, ge=0, le=1000)
+    capital: float = Field(default=100_000.0, gt=0)
 
     @property
     def cost_rate(self) -> float:
@@ -74,19 +74,19 @@ class Overlay(Section):
 class Demo(Section):
     """The simulated market behind `data = "demo"`."""
 
-    seed: int = Field(0, ge=0)
-    signal: float = Field(1.0, ge=0, le=10)
-    companies: int = Field(260, ge=20, le=10_000)
-    years: int = Field(12, ge=1, le=40)
+    seed: int = Field(default=0, ge=0)
+    signal: float = Field(default=1.0, ge=0, le=10)
+    companies: int = Field(default=260, ge=20, le=10_000)
+    years: int = Field(default=12, ge=1, le=40)
 
 
 class Config(Section):
     data: str = "demo"
     start: Annotated[datetime.date | None, _OrNone] = None
     end: Annotated[datetime.date | None, _OrNone] = None
-    seed: int = Field(0, ge=0, lt=2**32)
-    lag_days: int = Field(62, ge=0, le=366)
-    max_age_days: int = Field(270, ge=1, le=3650)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    lag_days: int = Field(default=62, ge=0, le=366)
+    max_age_days: int = Field(default=270, ge=1, le=3650)
     min_coverage: Fraction = 0.9
     fast: bool = False
     strategy: dict[str, Any] = Field(default_factory=dict)

@@ -29,9 +29,7 @@ def require_writable(folder: Path, kind: str = "data") -> None:
             f"{folder} holds files that backtester did not write. Choose a new or empty folder with --out."
         )
     if (held := _manifest(folder)[:1]) not in ([], [kind]):
-        raise InputError(
-            f"{folder} holds backtester's {held[0]} output, which would be lost. Use another --out."
-        )
+        raise InputError(f"{folder} holds backtester's {held[0]} output, which would be lost. Use another --out.")
 
 
 def _manifest(folder: Path) -> list[str]:
@@ -63,9 +61,7 @@ def _replace_ours(folder: Path, staging: Path, names: list[str]) -> None:
     present = {path.name for path in folder.iterdir()}
     ours = present.intersection(_manifest(folder)[1:])
     if theirs := sorted((present - ours).intersection(names)):
-        raise InputError(
-            f"{folder / theirs[0]} was not written by backtester. Move it, or use another --out."
-        )
+        raise InputError(f"{folder / theirs[0]} was not written by backtester. Move it, or use another --out.")
     for name in [MANIFEST, *names]:
         (staging / name).replace(folder / name)
     for name in ours.difference(names):
@@ -80,11 +76,7 @@ def save_files(folder: str | Path, files: Mapping[str, Any], kind: str = "data")
             if name.endswith(".csv"):
                 text = _as_plain_text(content).to_csv(index=False, lineterminator="\n")
             elif name.endswith(".json"):
-                text = (
-                    content
-                    if isinstance(content, str)
-                    else json.dumps(content, indent=2, allow_nan=False) + "\n"
-                )
+                text = content if isinstance(content, str) else json.dumps(content, indent=2, allow_nan=False) + "\n"
             else:
                 text = content
             (staging / name).write_text(text, encoding="utf-8")

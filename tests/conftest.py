@@ -1,3 +1,5 @@
+import functools
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,43 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BACKTESTER_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run the command line in an empty folder, and return its exit code, output and errors."""
+    from backtester.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return ending.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small_result():
+    from kit import QUICK, small_market
+
+    import backtester
+
+    return backtester.run({"strategy": QUICK, "overlay": {}}, small_market(), jobs=1)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """Counts the estimators that this process fits, by class."""
+    from backtester.context import Context
+
+    counts, fit = Counter(), Context.fit
+
+    @functools.wraps(fit)
+    def counted(context, estimator, *data):
+        counts[type(estimator).__name__] += 1
+        return fit(context, estimator, *data)
+
+    monkeypatch.setattr(Context, "fit", counted)
+    return counts

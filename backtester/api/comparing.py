@@ -44,9 +44,7 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
     curves = {name: result.equity.set_index("date") for name, result in results.items()}
     equity = pd.concat({name: curve["strategy"] for name, curve in curves.items()}, axis=1, join="inner")
     if len(equity) < 2:
-        spans = "; ".join(
-            f"{name}: {r.metrics['start']} to {r.metrics['end']}" for name, r in results.items()
-        )
+        spans = "; ".join(f"{name}: {r.metrics['start']} to {r.metrics['end']}" for name, r in results.items())
         raise InputError(f"The runs have no dates in common ({spans}). Run them again over one period.")
     first = next(iter(results))
     equity = equity.join(curves[first].filter(["equal_weight", "benchmark"]))

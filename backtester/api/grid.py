@@ -18,9 +18,7 @@ def grid(vary: Mapping[str, Any], seeds: Iterable[int]) -> tuple[dict[str, list[
     axes = {key: _values(key, values) for key, values in {"seed": seeds, **vary}.items()}
     axes["seed"] = axes.pop("seed")  # last, as in the table
     if fixed := {"start", "end"}.intersection(axes):
-        raise InputError(
-            f"All variants cover the same dates, so {min(fixed)} cannot vary. Make separate runs instead."
-        )
+        raise InputError(f"All variants cover the same dates, so {min(fixed)} cannot vary. Make separate runs instead.")
     if math.prod(map(len, axes.values())) > MAX_TRIALS:
         raise InputError(f"A sweep holds at most {MAX_TRIALS:,} trials, seeds included. Vary fewer values.")
     trials = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
@@ -46,8 +44,6 @@ def _expand(key: str, text: str) -> Iterable[Any]:
     if bounds := re.fullmatch(r"\s*(-?[\d.]*\d)\s*\.\.\s*(-?[\d.]+)\s*", text):
         low, high = map(parse_value, bounds.groups())
         if not (isinstance(low, int) and isinstance(high, int) and low <= high):
-            raise InputError(
-                f"{key}={text}: a range rises between whole numbers, as in 5..15. List others: 0.1,0.2."
-            )
+            raise InputError(f"{key}={text}: a range rises between whole numbers, as in 5..15. List others: 0.1,0.2.")
         return range(low, high + 1)
     return [parse_value(text)]

@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ MAX_DAYS = 100_000
 MAX_SERIES = 8_000
 SILHOUETTE_DAYS = 3_000
 
-Closes = str | Path | pd.DataFrame | pd.Series | Dataset
+Closes: TypeAlias = str | Path | pd.DataFrame | pd.Series | Dataset
 Day = str | datetime.date | None
 
 
@@ -123,9 +123,7 @@ class Comovement(Reported):
     @property
     def clusters(self) -> pd.DataFrame:
         """`name, cluster`, and the reason where a series has none."""
-        table = pd.DataFrame(
-            {"cluster": self.found.clusters.astype("Int64"), "reason": self.found.unclustered}
-        )
+        table = pd.DataFrame({"cluster": self.found.clusters.astype("Int64"), "reason": self.found.unclustered})
         if len(self.titles):
             table["title"] = self.titles
         return table.sort_index().sort_values("cluster", kind="stable").reset_index(names="name")
@@ -210,13 +208,7 @@ def comovement(
 
 def _as_dataset(closes: Closes | None) -> Dataset | None:
     if isinstance(closes, str | Path):
-        return (
-            simulate_market()
-            if str(closes) == "demo"
-            else Dataset.read(closes)
-            if Path(closes).is_dir()
-            else None
-        )
+        return simulate_market() if str(closes) == "demo" else Dataset.read(closes) if Path(closes).is_dir() else None
     return closes if isinstance(closes, Dataset) else None
 
 

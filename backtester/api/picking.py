@@ -128,8 +128,7 @@ def _among_peers(peers: PeerGroups) -> pd.DataFrame:
                 group,
                 " ".join([points.index[other] for other in neighbours[n] if other != n][:SHOWN]),
                 "; ".join(
-                    f"{names[c]} {ratio(names[c], values[c])} (peers {ratio(names[c], typical[c])})"
-                    for c in apart
+                    f"{names[c]} {ratio(names[c], values[c])} (peers {ratio(names[c], typical[c])})" for c in apart
                 ),
             )
     return pd.DataFrame.from_dict(rows, orient="index", columns=["group", "nearest_peers", "sets_it_apart"])

@@ -55,9 +55,7 @@ def _read(source: str) -> tuple[str, dict[str, Any]]:
         return source, tomllib.loads(built_in[source].read_text(encoding="utf-8"))
     if not path.is_file():
         choices = [*built_in, *(str(config) for config in path.parent.glob("*.toml"))]
-        raise InputError(
-            f"'{source}' is neither a config file nor a built-in config. {suggestion(source, choices)}"
-        )
+        raise InputError(f"'{source}' is neither a config file nor a built-in config. {suggestion(source, choices)}")
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:

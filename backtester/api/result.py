@@ -71,9 +71,7 @@ class Result(Reported):
         except InputError:
             raise
         except (OSError, ValueError, KeyError) as error:
-            raise InputError(
-                f"{folder} is not the whole output of `backtester run`: {error}. Run it again."
-            ) from None
+            raise InputError(f"{folder} is not the whole output of `backtester run`: {error}. Run it again.") from None
 
     def to_vectorbt(self, data: Data = None) -> Any:
         """The strategy's orders as a `vectorbt.Portfolio`, with a 252-day year.
@@ -87,15 +85,9 @@ class Result(Reported):
             raise InputError(
                 f"The data in {config.data} have changed since this run. Run it again, or pass the old data."
             )
-        return replay(
-            self.trades, Timeline(dataset, config).valuation, self.equity["date"].iloc[0], config.portfolio
-        )
+        return replay(self.trades, Timeline(dataset, config).valuation, self.equity["date"].iloc[0], config.portfolio)
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(
-        path, dtype=_KINDS, keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
-    return without_guards(table).assign(
-        date=pd.to_datetime(table["date"], format="%Y-%m-%d").astype("datetime64[ns]")
-    )
+    table = pd.read_csv(path, dtype=_KINDS, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    return without_guards(table).assign(date=pd.to_datetime(table["date"], format="%Y-%m-%d").astype("datetime64[ns]"))

@@ -113,6 +113,4 @@ def audit(
         strategy = session.strategy(checked)
         done = session.backtest(checked, strategy)
     dataset = done.timeline.dataset
-    return Audit(
-        request.name, dataset.name, dataset.simulated, run_checks(done, strategy, jobs or cpu_count())
-    )
+    return Audit(request.name, dataset.name, dataset.simulated, run_checks(done, strategy, jobs or cpu_count()))

@@ -34,9 +34,7 @@ class Session:
 
     def strategy(self, config: Config) -> LoadedStrategy:
         if config.fast and importlib.util.find_spec("sklearnex") is None:
-            raise InputError(
-                'fast = true needs scikit-learn-intelex: install the extra with pip install ".[fast]".'
-            )
+            raise InputError('fast = true needs scikit-learn-intelex: install the extra with pip install ".[fast]".')
         return load_strategy(config.strategy, Context(config.seed, config.fast, self._cache))
 
     def timeline(self, config: Config) -> Timeline:
@@ -56,9 +54,7 @@ class Session:
 
 
 @contextmanager
-def open_session(
-    request: Request, jobs: int | None, cache: bool, scheduler: str | None = None
-) -> Iterator[Session]:
+def open_session(request: Request, jobs: int | None, cache: bool, scheduler: str | None = None) -> Iterator[Session]:
     with kept_within_limit(), Workers(jobs, scheduler) as workers:
         yield Session(request, workers, cache)
 

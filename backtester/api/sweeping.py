@@ -81,9 +81,7 @@ def sweep(
 class _Search:
     """Trials are numbered as in `variants`. Only their results are kept, and the best backtest so far."""
 
-    def __init__(
-        self, session: Session, varied: dict[str, list[Any]], variants: list[dict[str, Any]]
-    ) -> None:
+    def __init__(self, session: Session, varied: dict[str, list[Any]], variants: list[dict[str, Any]]) -> None:
         self.session, self.varied, self.variants = session, varied, variants
         self.configs = [session.request.config(variant) for variant in variants]
         # The overlay changes no headline figure, so it is judged only when it is what varies.
@@ -94,9 +92,9 @@ class _Search:
 
         sharing = defaultdict(list)
         for number, variant in enumerate(variants):
-            sharing[
-                repr([value for key, value in variant.items() if not key.startswith(_AFTER_SCORING)])
-            ].append(number)
+            sharing[repr([value for key, value in variant.items() if not key.startswith(_AFTER_SCORING)])].append(
+                number
+            )
         self.groups = sorted(sharing.values(), key=lambda numbers: _data_key(self.configs[numbers[0]]))
         for numbers in self.groups:
             session.strategy(self.configs[numbers[0]])  # a bad setting is refused before any work
@@ -137,15 +135,12 @@ class _Search:
         strategy, timeline = session.strategy(config), session.timeline(config)
         walk = walk_forward(strategy, timeline, config, session.workers, self._latest_start())
         regimes = (
-            walk_regimes(timeline, walk.dates, strategy.context, session.workers)
-            if self.series == "overlay"
-            else None
+            walk_regimes(timeline, walk.dates, strategy.context, session.workers) if self.series == "overlay" else None
         )
         if self.series == "overlay" and regimes is None:
             raise InputError("The overlay cannot vary: the dataset's market table has no nasdaq column.")
         clusters = [
-            (each.peers.k, each.peers.chosen_silhouette) if each.peers else (None, None)
-            for each in walk.decisions
+            (each.peers.k, each.peers.chosen_silhouette) if each.peers else (None, None) for each in walk.decisions
         ]
         by_decision = rank_ics(timeline, walk.decisions).join(
             pd.DataFrame(clusters, walk.dates, ["k", "silhouette"], float)
@@ -171,9 +166,7 @@ class _Search:
             days = days.intersection(trial.values.index)
         if len(days) < 2:
             raise InputError("The variants have no dates in common. Vary datasets that overlap.")
-        labels = pd.DataFrame(
-            [{key: _cell(value) for key, value in variant.items()} for variant in self.variants]
-        )
+        labels = pd.DataFrame([{key: _cell(value) for key, value in variant.items()} for variant in self.variants])
         table = labels.join(pd.DataFrame([trial.row(days) for trial in trials], numbers))
         table["error"] = pd.Series(self.errors, dtype="str")
 
@@ -182,9 +175,7 @@ class _Search:
         backtest = self.best[2] if self.best and self.best[1] == best else next(self._trials([best]))[1]
         config, values = backtest.config, self.trials[best].values.loc[days]
         rate = daily_returns(values["cash"])
-        luck, _ = random_portfolios(backtest.book, config.portfolio, config.seed).summary(
-            values["strategy"], rate
-        )
+        luck, _ = random_portfolios(backtest.book, config.portfolio, config.seed).summary(values["strategy"], rate)
         variants = pd.Series([repr([variant[key] for key in self.varied]) for variant in self.variants])
         noise = {"sharpe": self._column("sharpe"), "cagr": self._column("cagr"), "rank_ic": "rank_ic"}
         metrics = plain(
@@ -201,19 +192,13 @@ class _Search:
                 "equal_weight": performance(values["equal_weight"], rate),
                 "luck": luck,
                 **judging.price_of_searching(trials, days, numbers.index(best), len(table), self.series),
-                "seed_noise": {
-                    name: judging.seed_noise(table[column], variants) for name, column in noise.items()
-                },
-                "silhouette_choice": judging.silhouette_choices(trials)
-                if "strategy.k" in self.varied
-                else {},
+                "seed_noise": {name: judging.seed_noise(table[column], variants) for name, column in noise.items()},
+                "silhouette_choice": judging.silhouette_choices(trials) if "strategy.k" in self.varied else {},
                 "provenance": provenance(config, backtest.timeline.dataset),
             }
         )
         metrics = {"verdict": judging.sweep_verdict(metrics), **metrics}
-        return Sweep(
-            self.session.request.name, resolved_config(config, self.session.strategy(config)), table, metrics
-        )
+        return Sweep(self.session.request.name, resolved_config(config, self.session.strategy(config)), table, metrics)
 
 
 def _data_key(config: Config) -> str:

@@ -1,5 +1,6 @@
 """The command line: a thin skin on the Python API, which each command imports only when it runs."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -33,8 +34,11 @@ app.add_typer(cache.app, name="cache")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time spent importing
     try:
         app(arguments, prog_name="backtester")
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # and a third of a second on the way out

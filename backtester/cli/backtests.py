@@ -40,13 +40,9 @@ def sweep(
     """Try many settings, and price the search."""
     arguments, varied = run_arguments(data, changes, jobs, no_cache), dict(pairs("--vary", vary))
     if len(varied) < len(vary or []):
-        raise InputError(
-            "--vary names a key twice. List all its values once, as in --vary strategy.k=5..8,11."
-        )
+        raise InputError("--vary names a key twice. List all its values once, as in --vary strategy.k=5..8,11.")
     if not varied and seeds == 1:
-        raise InputError(
-            "Nothing varies. Add --vary KEY=VALUES, as in --vary portfolio.top=5,10,20, or --seeds N."
-        )
+        raise InputError("Nothing varies. Add --vary KEY=VALUES, as in --vary portfolio.top=5,10,20, or --seeds N.")
     produce(
         "sweep",
         config,
@@ -74,9 +70,7 @@ def audit(
 def picks(
     config: Config,
     holdings: Annotated[Path | None, Option(metavar="FILE", help="A table of ticker and shares.")] = None,
-    cash: Annotated[
-        float | None, Option(help="Cash at hand; 0 with --holdings, else the config's capital.")
-    ] = None,
+    cash: Annotated[float | None, Option(help="Cash at hand; 0 with --holdings, else the config's capital.")] = None,
     data: Data = None,
     out: Out = None,
     changes: Set = None,

@@ -12,9 +12,7 @@ def show(command: typer.Context) -> None:
     """Show the cache's folder and size; `cache clear` empties it."""
     if command.invoked_subcommand is None:
         sizes = [size for _, size in cache.entries()]
-        print(
-            f"{cache.folder()}: {len(sizes):,} entries, {sum(sizes) / 1e6:.1f} of {cache.limit_bytes() / 1e6:.0f} MB"
-        )
+        print(f"{cache.folder()}: {len(sizes):,} entries, {sum(sizes) / 1e6:.1f} of {cache.limit_bytes() / 1e6:.0f} MB")
 
 
 @app.command()

@@ -21,9 +21,7 @@ def regimes(
     start: Start = None,
     end: End = None,
     k: K = None,
-    column: Annotated[
-        str | None, Option(metavar="NAME", help="The series to use, if there are several.")
-    ] = None,
+    column: Annotated[str | None, Option(metavar="NAME", help="The series to use, if there are several.")] = None,
     seed: Seed = 0,
     out: Out = None,
 ) -> None:
@@ -45,9 +43,7 @@ def comovement(
     k: K = None,
     max_k: Annotated[int | None, Option(metavar="N", help="The most groups to try (30).")] = None,
     min_overlap: Annotated[int | None, Option(metavar="N", help="Days that a pair must share (30).")] = None,
-    epsilon: Annotated[
-        float | None, Option(help="How far probabilities are kept from 0 and 1 (0.01).")
-    ] = None,
+    epsilon: Annotated[float | None, Option(help="How far probabilities are kept from 0 and 1 (0.01).")] = None,
     seed: Seed = 0,
     out: Out = None,
 ) -> None:

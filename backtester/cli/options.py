@@ -9,17 +9,11 @@ from typer import Argument, Option
 from backtester.errors import InputError
 from backtester.output import require_writable
 
-Config = Annotated[
-    str, Argument(metavar="CONFIG", help="A config file, a strategy's .py file, or a built-in's name.")
-]
+Config = Annotated[str, Argument(metavar="CONFIG", help="A config file, a strategy's .py file, or a built-in's name.")]
 Data = Annotated[str | None, Option("--data", metavar="DIR", help="The dataset's folder, or demo.")]
-Out = Annotated[
-    Path | None, Option("--out", metavar="DIR", help="Where to write; by default under reports/.")
-]
+Out = Annotated[Path | None, Option("--out", metavar="DIR", help="Where to write; by default under reports/.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
-Jobs = Annotated[
-    int | None, Option("--jobs", metavar="N", help="Worker processes; by default one for each core.")
-]
+Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Worker processes; by default one for each core.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
 
 
@@ -30,9 +24,7 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
     return [(key.strip(), value) for key, _, value in (text.partition("=") for text in given or [])]
 
 
-def run_arguments(
-    data: str | None, changes: list[str] | None, jobs: int | None, no_cache: bool
-) -> dict[str, Any]:
+def run_arguments(data: str | None, changes: list[str] | None, jobs: int | None, no_cache: bool) -> dict[str, Any]:
     from backtester.config import parse_value
 
     settings = {key: parse_value(value) for key, value in pairs("--set", changes)}

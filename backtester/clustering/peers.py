@@ -32,7 +32,11 @@ class PeerGroups:
 
     @property
     def chosen_silhouette(self) -> float:
-        return np.nan if self.trace is None else self.trace["silhouette"][self.trace["k"] == self.k].mean()
+        return (
+            np.nan
+            if self.trace is None
+            else dict(zip(self.trace["k"], self.trace["silhouette"], strict=True)).get(self.k, np.nan)
+        )
 
     def offsets(self, values: Table) -> Table:
         """`values` less their mean over each company's peers; NaN where a company has none."""

@@ -29,9 +29,7 @@ class RegimeFits:
     search: kmeans.Search
 
     @classmethod
-    def on(
-        cls, days: pd.DataFrame, ks: Iterable[int], context: Context, silhouette_sample: int = 0
-    ) -> "RegimeFits":
+    def on(cls, days: pd.DataFrame, ks: Iterable[int], context: Context, silhouette_sample: int = 0) -> "RegimeFits":
         from sklearn.preprocessing import StandardScaler
 
         scaler = StandardScaler()
@@ -52,9 +50,7 @@ def name_regimes(centres: np.ndarray) -> list[str]:
     names = ["calm"] * len(centres)
     others = sorted(np.argsort(volatility)[1:], key=lambda centre: returns[centre])
     if len(others) <= 2:
-        for centre, name in zip(
-            others, ["selloff", "rally"] if len(others) == 2 else ["turbulent"], strict=False
-        ):
+        for centre, name in zip(others, ["selloff", "rally"] if len(others) == 2 else ["turbulent"], strict=False):
             names[centre] = name
         return names
 
@@ -65,11 +61,7 @@ def name_regimes(centres: np.ndarray) -> list[str]:
         kinds.setdefault(kind, []).append(centre)
     for kind, members in kinds.items():
         grades = [["{}"], ["mild_{}", "{}"], ["mild_{}", "{}", "extreme_{}"]]
-        patterns = (
-            grades[len(members) - 1] if len(members) <= 3 else [f"{{}}_{n + 1}" for n in range(len(members))]
-        )
-        for centre, pattern in zip(
-            sorted(members, key=lambda c: np.hypot(*centres[c])), patterns, strict=True
-        ):
+        patterns = grades[len(members) - 1] if len(members) <= 3 else [f"{{}}_{n + 1}" for n in range(len(members))]
+        for centre, pattern in zip(sorted(members, key=lambda c: np.hypot(*centres[c])), patterns, strict=True):
             names[centre] = pattern.format(kind)
     return names

@@ -32,9 +32,7 @@ def peer_features(past: Snapshot, peers: PeerGroups) -> pd.DataFrame:
     return features.assign(distance=np.linalg.norm(features.to_numpy()[:, : len(names)], axis=1))
 
 
-def peer_labels(
-    returns: pd.Series, groups: pd.Series, positive: float = 1 / 4, negative: float = 1 / 3
-) -> pd.Series:
+def peer_labels(returns: pd.Series, groups: pd.Series, positive: float = 1 / 4, negative: float = 1 / 3) -> pd.Series:
     """Rank returns less the peer mean across the universe: 1 for the top share, -1 for the bottom, else 0."""
     rank = relative_to_peers(returns, groups).dropna().rank()
     position = (rank.to_numpy() - 0.5) / len(rank)

@@ -28,6 +28,4 @@ def deciles(features: pd.DataFrame) -> pd.DataFrame:
     """Each column as its decile on this date, 0 to 9. Ties share one, and NaN stays NaN."""
     ranks = features.rank().to_numpy()
     counts = np.maximum((~np.isnan(ranks)).sum(axis=0), 1)
-    return pd.DataFrame(
-        np.floor(10 * (ranks - 0.5) / counts), features.index, features.columns, dtype="float32"
-    )
+    return pd.DataFrame(np.floor(10 * (ranks - 0.5) / counts), features.index, features.columns, dtype="float32")

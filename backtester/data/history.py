@@ -34,6 +34,7 @@ class History:
         calendar, tickers = dataset.adj_close.index, dataset.adj_close.columns
         if dataset.membership is not None:
             tickers = tickers.union(dataset.membership["ticker"].unique())
+        tickers = tickers.astype(object).rename("ticker")  # look-ups are several times faster than on Arrow text
         companies = dataset.companies.set_index("ticker").reindex(tickers)
 
         def array(closes: pd.DataFrame) -> np.ndarray:
@@ -54,11 +55,9 @@ class History:
             members=members,
             has_membership=dataset.membership is not None,
             reports=Reports.of(dataset.fundamentals, tickers, max_age_days),
-            splits=splits.loc[splits["column"] >= 0, ["date", "column", "ratio"]].sort_values(
-                ["date", "column"]
-            ),
+            splits=splits.loc[splits["column"] >= 0, ["date", "column", "ratio"]].sort_values(["date", "column"]),
             payouts=payouts,
-            sectors=companies["sector"],
+            sectors=companies["sector"].set_axis(tickers),
             market=dataset.market,
         )
 
@@ -101,9 +100,7 @@ def _payouts(dataset: Dataset, tickers: pd.Index) -> pd.DataFrame:
     rows = []
     for ticker, date, gain in dataset.delistings[["ticker", "date", "return"]].itertuples(index=False):
         if ticker in closes and len(earlier := closes[ticker].loc[:date].dropna()):
-            rows.append(
-                (closes.index.searchsorted(date), tickers.get_loc(ticker), earlier.iloc[-1] * (1 + gain))
-            )
+            rows.append((closes.index.searchsorted(date), tickers.get_loc(ticker), earlier.iloc[-1] * (1 + gain)))
     payouts = pd.DataFrame(sorted(rows), columns=["day", "column", "price"])
     return payouts.astype({"day": int, "column": int, "price": float})
 
@@ -125,9 +122,7 @@ def _members(
         ends = calendar.searchsorted(ordered["end"].fillna(pd.Timestamp.max))
         spells = (
             (column, (start <= days) & (days < end))
-            for column, start, end in zip(
-                ciks.index.get_indexer(ordered["ticker"]), starts, ends, strict=True
-            )
+            for column, start, end in zip(ciks.index.get_indexer(ordered["ticker"]), starts, ends, strict=True)
         )
 
     company, _ = pd.factorize(ciks)

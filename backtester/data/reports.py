@@ -15,10 +15,6 @@ QUARTER_DAYS = (70, 125)  # fiscal quarters run from 12 to 17 weeks
 YEAR_DAYS = (345, 385)
 LOOKBACK_DAYS = 2 * 385  # from an unexpired report back to the first quarter of the year before it
 
-_ROW = np.dtype(
-    [("known", "i8"), ("order", "i8"), ("column", "i8"), ("end", "i8"), ("annual", "?"), ("shares_day", "f8")]
-)
-
 
 class Figures(NamedTuple):
     """Companies x `Reports.names`, and the day on which each share count was taken."""
@@ -33,7 +29,7 @@ class Reports:
     """One row for each filing of a period, in the order in which they became known."""
 
     names: tuple[str, ...]  # the flows, the other items, then the ready-made measures
-    rows: np.ndarray
+    rows: np.ndarray  # records: column, end, annual, known, shares_day, order (by company and period)
     values: np.ndarray
     max_age_days: int
 
@@ -62,9 +58,8 @@ class Reports:
         values = fundamentals[names].iloc[table.index].groupby(period).ffill().to_numpy(dtype=float)
         table["shares_day"] = table["shares_day"].groupby(period).ffill()
 
-        rows = np.rec.fromarrays([table[name].to_numpy() for name in _ROW.names or ()], dtype=_ROW)
-        by_known = np.argsort(rows["known"], kind="stable")
-        rows, values = np.asarray(rows[by_known]), np.ascontiguousarray(values[by_known])
+        by_known = np.argsort(table["known"].to_numpy(), kind="stable")
+        rows, values = np.asarray(table.to_records(index=False))[by_known], np.ascontiguousarray(values[by_known])
         rows.flags.writeable = values.flags.writeable = False
         return cls(tuple(names), rows, values, max_age_days)
 

@@ -101,9 +101,7 @@ def _wander(random: np.random.Generator, shape: tuple[int, ...], persistence: fl
 
 def _market_returns(random: np.random.Generator, days: int) -> np.ndarray:
     """Calm spells of about eight months, and turbulent ones of about two."""
-    turbulent = np.repeat(np.arange(days) % 2 == 1, random.geometric(np.resize([1 / 170, 1 / 40], days)))[
-        :days
-    ]
+    turbulent = np.repeat(np.arange(days) % 2 == 1, random.geometric(np.resize([1 / 170, 1 / 40], days)))[:days]
     return random.normal(np.where(turbulent, -0.0004, 0.0005), np.where(turbulent, 0.02, 0.007))
 
 

@@ -29,7 +29,7 @@ class Snapshot:
     @cached_property
     def universe(self) -> pd.Index:
         """The tickers of today's members that have a price today, one for each company."""
-        return self._past.tickers[self._columns].rename("ticker")
+        return self._past.tickers[self._columns]
 
     @cached_property
     def prices(self) -> pd.DataFrame:

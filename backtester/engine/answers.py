@@ -22,9 +22,7 @@ def clean_scores(scores: Any, universe: pd.Index, known: pd.Index) -> pd.Series:
 def clean_features(features: Any, universe: pd.Index, known: pd.Index) -> pd.DataFrame:
     features = _by_ticker("features", features, pd.DataFrame, universe, known).rename(columns=str)
     if features.columns.has_duplicates:
-        raise InputError(
-            f"features returned two columns named '{features.columns[features.columns.duplicated()][0]}'."
-        )
+        raise InputError(f"features returned two columns named '{features.columns[features.columns.duplicated()][0]}'.")
     for name, kind in features.dtypes.items():
         if name != GROUP and len(features) and not pd.api.types.is_numeric_dtype(kind):
             raise InputError(f"features should return numbers, but column '{name}' holds {kind} values.")
@@ -37,7 +35,7 @@ def clean_labels(labels: Any, rows: pd.Index) -> pd.Series:
 
 def best_first(scores: pd.Series, date: pd.Timestamp, seed: int) -> pd.Series:
     """Ties break by a seeded hash of date and ticker, since the alphabet would favour the same names."""
-    salted = (f"{seed} {date:%Y-%m-%d} " + scores.index.astype(str)).to_numpy(dtype=object)
+    salted = f"{seed} {date:%Y-%m-%d} " + scores.index.to_numpy(dtype=object)
     return scores.iloc[np.lexsort([pd.util.hash_array(salted, categorize=False), -scores.to_numpy()])]
 
 
@@ -51,8 +49,8 @@ def _by_ticker(method: str, answer: Any, kind: type, wanted: pd.Index, known: pd
         return table.set_axis(wanted)
     if table.index.has_duplicates:
         raise InputError(f"{method} returned {table.index[table.index.duplicated()][0]!r} twice.")
-    given = pd.Index(table.index.to_flat_index(), dtype=object)
-    rows = given.get_indexer(wanted.astype(object))
+    given = table.index.to_flat_index().astype(object)
+    rows = given.get_indexer(wanted)
     if len(given) and (rows < 0).all() and not given.isin(known).any():
         raise InputError(f"{method} should be indexed by ticker, but its first label is {given[0]!r}.")
     return table.iloc[rows[rows >= 0]].set_axis(wanted[rows >= 0])

@@ -85,4 +85,4 @@ class Backtest:
             if decision.peers:
                 table["group"] = decision.peers.groups.astype("Int64").reindex(scores.index).array
             tables.append(pd.DataFrame(table))
-        return pd.concat(tables, ignore_index=True)
+        return pd.concat(tables, ignore_index=True).astype({"ticker": "str"})

@@ -61,9 +61,7 @@ def fit_and_predict(strategy: LoadedStrategy, _: None, lesson: Lesson) -> Predic
         model = strategy.context.fit(user.estimator(), training, labels)
         weights = getattr(model, "feature_importances_", ())
         importance = (
-            dict(zip(today.columns, map(float, weights), strict=True))
-            if len(weights) == today.shape[1]
-            else {}
+            dict(zip(today.columns, map(float, weights), strict=True)) if len(weights) == today.shape[1] else {}
         )
         if hasattr(model, "predict_proba"):
             return Prediction(model.classes_.tolist(), model.predict_proba(today), importance)
@@ -102,9 +100,7 @@ class _CodeInspector(pickle.Pickler):
             name = item.__module__.partition(".")[0]
             library = sys.modules.get(name)
             if name not in sys.stdlib_module_names:
-                if not (
-                    is_installed(getattr(library, "__file__", None) or "") and hasattr(library, "__version__")
-                ):
+                if not (is_installed(getattr(library, "__file__", None) or "") and hasattr(library, "__version__")):
                     raise pickle.PicklingError(name)
                 self.versions.add(f"{name} {vars(library).get('__version__')}")
         return NotImplemented

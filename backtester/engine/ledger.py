@@ -3,7 +3,7 @@
 Between trades, value is a growth matrix times a matrix of positions. No money comes in or goes out.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,8 @@ from backtester.config import Portfolio
 from backtester.engine.valuation import NEVER, Valuation
 
 DUST = 1e-12  # of the portfolio: smaller changes are rounding, not trades
-
-
-class Trade(NamedTuple):
-    day: int
-    column: int
-    amount: float  # positive for a purchase
-    cost: float
-    kind: str  # open, adjust, close, or payout
+# The amount is positive for a purchase; the kind is open, adjust, close or payout.
+TRADE = np.dtype([("day", int), ("column", int), ("amount", float), ("cost", float), ("kind", "U6")])
 
 
 class Ledger:
@@ -28,16 +22,18 @@ class Ledger:
         self.valuation, self.day, self._cost_rate = valuation, day, rule.cost_rate
         self.positions = np.zeros((portfolios, len(valuation.history.tickers)))
         self.cash = np.full(portfolios, rule.capital)
-        self.trades: list[Trade] = []
-        self.turnover = np.zeros(
-            portfolios
-        )  # the sum over fills of money traded, as a share of the portfolio
+        self._trades = [np.empty(0, TRADE)]
+        self.turnover = np.zeros(portfolios)  # the sum over fills of money traded, as a share of the portfolio
         self._values = [self.cash[None].copy()]
 
     @property
     def values(self) -> np.ndarray:
         """Days x portfolios, from the first day to the present one, after that day's costs."""
         return np.concatenate(self._values)
+
+    @property
+    def trades(self) -> np.ndarray:
+        return np.concatenate(self._trades)
 
     @property
     def weights(self) -> np.ndarray:
@@ -57,10 +53,9 @@ class Ledger:
         interest = self.valuation.cash_index[self.day : day + 1] / self.valuation.cash_index[self.day]
         self._values.append(growth[1:] @ self.positions.T + interest[1:, None] * self.cash)
         gone = np.flatnonzero(paid != NEVER)
-        if len(self.cash) == 1:
-            for column in gone[self.positions[0, gone] > 0]:
-                proceeds = self.positions[0, column] * growth[paid[column] - self.day, column]
-                self.trades.append(Trade(paid[column], column, -proceeds, 0.0, "payout"))
+        if len(self.cash) == 1 and len(dead := gone[self.positions[0, gone] > 0]):
+            proceeds = self.positions[0, dead] * growth[paid[dead] - self.day, dead]
+            self._record(paid[dead], dead, -proceeds, 0.0, "payout")
         self.positions *= growth[-1]
         self.cash = self.cash * interest[-1] + self.positions[:, gone].sum(axis=1)
         self.positions[:, gone] = 0
@@ -94,13 +89,16 @@ class Ledger:
 
         value = self._values[-1][-1]
         if count == 1:
-            kinds = np.select([held == 0, target == 0], ["open", "close"], "adjust")
-            for n in np.flatnonzero(np.abs(target - held) > DUST * value[0]):
-                amount = target[n] - held[n]
-                self.trades.append(
-                    Trade(self.day, column[n], amount, abs(amount) * self._cost_rate, kinds[n])
-                )
+            made = np.abs(target - held) > DUST * value[0]
+            kinds = np.where(held == 0, "open", np.where(target == 0, "close", "adjust"))
+            self._record(self.day, column[made], (target - held)[made], self._cost_rate, kinds[made])
         self.turnover += traded / np.where(value > 0, value, 1)
         self.positions.put(places, target)
         self.cash = np.maximum(budget - costs - total(target * tradable), 0)
         value -= costs
+
+    def _record(self, day: Any, columns: np.ndarray, amounts: np.ndarray, cost_rate: float, kind: Any) -> None:
+        trades = np.empty(len(columns), TRADE)
+        trades["day"], trades["column"], trades["kind"] = day, columns, kind
+        trades["amount"], trades["cost"] = amounts, cost_rate * np.abs(amounts)
+        self._trades.append(trades)

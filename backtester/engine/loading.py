@@ -89,9 +89,7 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
     if isinstance(use, str):
         names = [module.name for module in pkgutil.iter_modules([str(built_in_folder())])]
         if use not in names:
-            raise InputError(
-                f"strategy.use: '{use}' is neither a .py file nor a built-in. {suggestion(use, names)}"
-            )
+            raise InputError(f"strategy.use: '{use}' is neither a .py file nor a built-in. {suggestion(use, names)}")
         template = _only_class(importlib.import_module(f"{BUILT_IN}.{use}"), use, "")(**settings)
     elif isinstance(use, type) and issubclass(use, Strategy):
         template = use(**settings)
@@ -102,33 +100,25 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
         raise InputError(f"strategy.use should be a built-in's name, a .py file or a Strategy; got {use!r}.")
     kind = type(template)
     learns = isinstance(template, LearningStrategy)
-    return LoadedStrategy(
-        _address(kind), kind.__name__, settings_of(template), context, learns, template=template
-    )
+    return LoadedStrategy(_address(kind), kind.__name__, settings_of(template), context, learns, template=template)
 
 
 def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:
     file, _, name = use.rpartition(":") if ".py:" in use else (use, "", "")
     path = Path(file).resolve()
     if not path.is_file():
-        raise InputError(
-            f"strategy.use: there is no file {path}. A path in a config is relative to the config."
-        )
+        raise InputError(f"strategy.use: there is no file {path}. A path in a config is relative to the config.")
     code = UserCode(path)
     with code.importable(), _blamed_on(f"{path.name} could not be loaded"):
         kind = _only_class(importlib.import_module(ENTRY), path.name, name)
         settings = settings_of(kind(**settings))
     name = name or kind.__name__
-    return LoadedStrategy(
-        f"{path}:{name}", name, settings, context, issubclass(kind, LearningStrategy), code=code
-    )
+    return LoadedStrategy(f"{path}:{name}", name, settings, context, issubclass(kind, LearningStrategy), code=code)
 
 
 def _only_class(module: ModuleType, source: str, name: str) -> type[Strategy]:
     found = {
-        key: value
-        for key, value in vars(module).items()
-        if isinstance(value, type) and issubclass(value, Strategy)
+        key: value for key, value in vars(module).items() if isinstance(value, type) and issubclass(value, Strategy)
     }
     own = {key: kind for key, kind in found.items() if kind.__module__ == module.__name__}
     if name:
@@ -136,9 +126,7 @@ def _only_class(module: ModuleType, source: str, name: str) -> type[Strategy]:
             raise InputError(f"{source} has no strategy '{name}'. {suggestion(name, own)}")
         return found[name]
     if not own:
-        raise InputError(
-            f"{source} defines no subclass of backtester.Strategy. `backtester new NAME` writes one."
-        )
+        raise InputError(f"{source} defines no subclass of backtester.Strategy. `backtester new NAME` writes one.")
     if len(set(own.values())) > 1:
         raise InputError(f'{source} defines {", ".join(own)}. Name one: use = "{source}:{next(iter(own))}".')
     return next(iter(own.values()))
@@ -162,13 +150,10 @@ def _blamed_on(failure: str) -> Iterator[None]:
         frames = [
             frame
             for frame in traceback.extract_tb(error.__traceback__)
-            if not (
-                is_installed(frame.filename) or frame.filename.startswith(ours) or ".pyx" in frame.filename
-            )
+            if not (is_installed(frame.filename) or frame.filename.startswith(ours) or ".pyx" in frame.filename)
         ]
         lines = [
-            f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}\n    {frame.line}'
-            for frame in frames
+            f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}\n    {frame.line}' for frame in frames
         ]
         if isinstance(error, SyntaxError) and error.text:
             lines.append(f'  File "{error.filename}", line {error.lineno}\n    {error.text.strip()}')

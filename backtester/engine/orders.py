@@ -39,9 +39,7 @@ def plan_orders(
     orders = pd.DataFrame(
         {
             "ticker": tickers[rows],
-            "action": np.select(
-                [change[rows] < 0, (change[rows] > 0) | (held[rows] == 0)], ["sell", "buy"], "keep"
-            ),
+            "action": np.select([change[rows] < 0, (change[rows] > 0) | (held[rows] == 0)], ["sell", "buy"], "keep"),
             "shares": np.abs(change[rows]),
             "held": held[rows],
             "target": held[rows] + change[rows],

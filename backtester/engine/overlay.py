@@ -32,11 +32,7 @@ def walk_regimes(
     spans = [(start, end) for start, end in pairwise(cuts) if MIN_DAYS <= start < end]
     regimes = list(workers.map(partial(_classify, context), days, spans, "Regimes"))
     calendar = timeline.calendar[timeline.calendar >= decisions[0]].rename("date")
-    return (
-        pd.concat(regimes).reindex(calendar)
-        if regimes
-        else pd.Series(None, calendar, dtype="str", name="regime")
-    )
+    return pd.concat(regimes).reindex(calendar) if regimes else pd.Series(None, calendar, dtype="str", name="regime")
 
 
 def _classify(context: Context, days: pd.DataFrame, span: tuple[int, int]) -> pd.Series:
@@ -70,5 +66,6 @@ def lay_over(book: Book, regimes: pd.Series, exposure: Exposure, rule: Portfolio
             plain.rebalance(fills[day])
         scaled.rebalance(level[day - 1 - first] * fills.get(day, plain.weights))
     scaled.advance(len(calendar) - 1)
-    costs = sum(trade.cost for trade in scaled.trades if trade.day in switches)
+    trades = scaled.trades
+    costs = trades["cost"][np.isin(trades["day"], list(switches))].sum()
     return Overlaid(replace(book, ledger=scaled), len(switches), float(costs))

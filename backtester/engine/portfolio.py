@@ -46,5 +46,5 @@ def reasons_to_keep(tickers: pd.Index, scores: pd.Series, rule: Portfolio) -> np
 
 def reasons_to_sell(columns: np.ndarray, scores: pd.Series, history: History, day: int) -> np.ndarray:
     """Why the rule drops each of these holdings."""
-    scored = history.tickers[columns].isin(scores.index)
+    scored = scores.index.get_indexer(history.tickers[columns]) >= 0
     return np.select([scored, history.members[day, columns]], ["low score", "no score"], "left the universe")

@@ -23,9 +23,7 @@ def replay(trades: pd.DataFrame, valuation: Valuation, first: pd.Timestamp, rule
     day = history.calendar.get_indexer(trades["date"]) - start
     marks = valuation.marks[start:, history.tickers.get_indexer(tickers)]
     # A total loss is sold for next to nothing: vectorbt refuses a price of zero.
-    close = pd.DataFrame(
-        np.maximum(marks, 1e-12 * marks.max(axis=0, initial=0)), history.calendar[start:], tickers
-    )
+    close = pd.DataFrame(np.maximum(marks, 1e-12 * marks.max(axis=0, initial=0)), history.calendar[start:], tickers)
 
     bought = np.where(trades["side"] == "buy", 1, -1) * trades["value"].to_numpy()
     whole = (trades["side"] == "sell") & (trades["reason"] != "rebalance")
@@ -59,7 +57,7 @@ def _trading_year_portfolio() -> Any:
 
     year = f"{TRADING_DAYS} days"
 
-    class TradingYearPortfolio(vectorbt.Portfolio):
+    class TradingYearPortfolio(vectorbt.Portfolio):  # type: ignore[metaclass]
         def get_returns_acc(self, *args: Any, year_freq: Any = None, **options: Any) -> Any:
             return super().get_returns_acc(*args, year_freq=year_freq or year, **options)
 

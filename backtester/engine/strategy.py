@@ -82,9 +82,7 @@ def check_settings(kind: type[Strategy], settings: dict[str, Any]) -> dict[str, 
 
 
 def settings_of(strategy: Strategy) -> dict[str, Any]:
-    return {
-        name: getattr(strategy, name) for name in _setting_names(type(strategy)) if hasattr(strategy, name)
-    }
+    return {name: getattr(strategy, name) for name in _setting_names(type(strategy)) if hasattr(strategy, name)}
 
 
 def _setting_names(kind: type[Strategy]) -> list[str]:

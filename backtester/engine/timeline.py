@@ -22,9 +22,7 @@ class Timeline:
         if config.end:
             first = self.history.calendar[0].date()
             if config.end < first:
-                raise InputError(
-                    f"end = {config.end} is before the first price, on {first}. Choose a later end."
-                )
+                raise InputError(f"end = {config.end} is before the first price, on {first}. Choose a later end.")
             if config.end < self.history.calendar[-1].date():
                 self.history = self.history.until(pd.Timestamp(config.end))
         self.calendar = self.history.calendar
@@ -74,9 +72,7 @@ class Timeline:
 
         wanted = self.decisions[self.decisions.date >= config.start]
         if wanted.empty:
-            raise InputError(
-                f"No decision falls on or after start = {config.start}. {span}: choose an earlier start."
-            )
+            raise InputError(f"No decision falls on or after start = {config.start}. {span}: choose an earlier start.")
         low = coverage[wanted][lambda share: share < config.min_coverage]
         if len(low):
             dates = ", ".join(f"{date:%Y-%m-%d} ({share:.1%})" for date, share in low.iloc[:4].items())

@@ -13,9 +13,7 @@ from backtester.engine.timeline import Timeline
 from backtester.engine.walk_forward import Decision
 
 
-def trade(
-    ledger: Ledger, rankings: Iterable[tuple[int, np.ndarray]], rule: Portfolio
-) -> Iterator[np.ndarray]:
+def trade(ledger: Ledger, rankings: Iterable[tuple[int, np.ndarray]], rule: Portfolio) -> Iterator[np.ndarray]:
     """Run the ledger to the last day through (decision day, order) pairs, yielding each one's weights."""
     history = ledger.valuation.history
     last_day = len(history.calendar) - 1
@@ -58,9 +56,7 @@ class Book:
             Decision(date, pd.Series(0.0, history.tickers[history.universe(history.calendar.get_loc(date))]))
             for date in dates
         ]
-        return cls.of(
-            timeline, everyone, rule.model_copy(update={"top": len(history.tickers), "max_positions": None})
-        )
+        return cls.of(timeline, everyone, rule.model_copy(update={"top": len(history.tickers), "max_positions": None}))
 
     @property
     def equity(self) -> pd.Series:
@@ -73,20 +69,26 @@ class Book:
 
     def holdings(self) -> pd.DataFrame:
         """`date` (of the decision), `ticker`, `weight`, `score`."""
-        tables = []
-        for decision, weights in zip(self.decisions, self.weights, strict=True):
-            tickers = self.timeline.history.tickers[weights > 0]
-            score = decision.scores.reindex(tickers).to_numpy()
-            table = {"date": decision.date, "ticker": tickers, "weight": weights[weights > 0], "score": score}
-            tables.append(pd.DataFrame(table))
-        return pd.concat(tables).sort_values(["date", "score"], ascending=[True, False], ignore_index=True)
+        tickers = self.timeline.history.tickers
+        scores = np.full(self.weights.shape, np.nan)
+        for row, decision in zip(scores, self.decisions, strict=True):
+            row[tickers.get_indexer(decision.scores.index)] = decision.scores
+        number, column = held = np.nonzero(self.weights)
+        table = pd.DataFrame(
+            {
+                "date": pd.DatetimeIndex([decision.date for decision in self.decisions])[number],
+                "ticker": tickers[column].astype("str"),
+                "weight": self.weights[held],
+                "score": scores[held],
+            }
+        )
+        return table.sort_values(["date", "score"], ascending=[True, False], ignore_index=True)
 
     def trades(self) -> pd.DataFrame:
         """`date` (of the fill), `ticker`, `side`, `value`, `cost`, `reason`; sales before purchases."""
         history, valuation = self.timeline.history, self.timeline.valuation
-        kinds = {"day": int, "column": int, "amount": float, "cost": float, "kind": str}
-        trades = pd.DataFrame(self.ledger.trades, columns=list(kinds)).astype(kinds)
-        day, column, kind = (trades[name].to_numpy() for name in ("day", "column", "kind"))
+        trades = self.ledger.trades
+        day, column, kind = trades["day"], trades["column"], trades["kind"]
         reason = np.select(
             [kind == "open", kind == "adjust", (kind == "payout") & (valuation.delisting_day[column] == day)],
             [BOUGHT, "rebalance", "delisted"],
@@ -99,9 +101,9 @@ class Book:
         table = pd.DataFrame(
             {
                 "date": history.calendar[day],
-                "ticker": history.tickers[column],
+                "ticker": history.tickers[column].astype("str"),
                 "side": pd.array(np.where(trades["amount"] > 0, "buy", "sell"), dtype="str"),
-                "value": trades["amount"].abs(),
+                "value": np.abs(trades["amount"]),
                 "cost": trades["cost"],
                 "reason": pd.array(reason, dtype="str"),
             }

@@ -57,20 +57,14 @@ class UserCode(MetaPathFinder, Loader):
                 _imported[self._run] = self._take_modules()
                 sys.modules.update(theirs)
 
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self._sources:
-            found = (
-                None if name in sys.builtin_module_names else PathFinder.find_spec(name, path or self._path())
-            )
+            found = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path or self._path())
             if found is None or not self._owns(name, found):
                 return None
             folders = found.submodule_search_locations
             text = Path(found.origin).read_bytes() if found.origin else b""  # a bare folder has no code
-            self._sources[name] = _Source(
-                found.origin or name, text, None if folders is None else list(folders)
-            )
+            self._sources[name] = _Source(found.origin or name, text, None if folders is None else list(folders))
         source = self._sources[name]
         return spec_from_file_location(
             name, source.file, loader=self, submodule_search_locations=source.package_folders
@@ -98,11 +92,6 @@ class UserCode(MetaPathFinder, Loader):
         )
 
     def _take_modules(self) -> dict[str, ModuleType]:
-        specs = {
-            name: getattr(module, "__dict__", {}).get("__spec__")
-            for name, module in list(sys.modules.items())
-        }
-        names = [
-            name for name, spec in specs.items() if name in self._sources or (spec and self._owns(name, spec))
-        ]
+        specs = {name: getattr(module, "__dict__", {}).get("__spec__") for name, module in list(sys.modules.items())}
+        names = [name for name, spec in specs.items() if name in self._sources or (spec and self._owns(name, spec))]
         return {name: sys.modules.pop(name) for name in names}

@@ -50,9 +50,7 @@ class Valuation:
         paid[(paid <= start) | (paid > end) | (growth[0] == 0)] = NEVER
 
         gone = np.flatnonzero(paid != NEVER)
-        as_cash = (
-            growth[paid[gone] - start, gone] * self.cash_index[window, None] / self.cash_index[paid[gone]]
-        )
+        as_cash = growth[paid[gone] - start, gone] * self.cash_index[window, None] / self.cash_index[paid[gone]]
         growth[:, gone] = np.where(np.arange(start, end + 1)[:, None] >= paid[gone], as_cash, growth[:, gone])
         return growth, paid
 
@@ -61,6 +59,4 @@ class Valuation:
         first, last = self.history.calendar.get_indexer([start, end])
         columns = self.history.universe(first)
         growth, _ = self.growth(first, last, horizon=last)
-        return pd.Series(
-            growth[-1, columns] - 1, self.history.tickers[columns].rename("ticker"), name="return"
-        )
+        return pd.Series(growth[-1, columns] - 1, self.history.tickers[columns], name="return")

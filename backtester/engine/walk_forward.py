@@ -41,7 +41,7 @@ MIN_TRAINING_QUARTERS = 4
 @dataclass(frozen=True)
 class Decision:
     date: pd.Timestamp
-    scores: pd.Series = field(default_factory=lambda: pd.Series(index=pd.Index([], dtype="str"), dtype=float))
+    scores: pd.Series = field(default_factory=lambda: pd.Series(index=pd.Index([], dtype=object), dtype=float))
     peers: PeerGroups | None = None
     features: pd.DataFrame | None = None
     importance: dict[str, float] = field(default_factory=dict)
@@ -101,9 +101,7 @@ def score_dates(
     return Walk(list(workers.map(task, timeline.history, dates, "Scoring")))
 
 
-def _score(
-    strategy: LoadedStrategy, schedule: pd.DatetimeIndex, history: History, date: pd.Timestamp
-) -> Decision:
+def _score(strategy: LoadedStrategy, schedule: pd.DatetimeIndex, history: History, date: pd.Timestamp) -> Decision:
     past = snapshot_on(history, schedule, date)
     universe = past.universe.copy(deep=True)
     if universe.empty:
@@ -137,7 +135,7 @@ def _learn(
         training = [examples for earlier in window if len((examples := described[earlier][1]).labels)]
         today = described[date][1]
         if len(training) >= least and today.values.size:
-            lessons[date] = Lesson(training, replace(today, labelled=today.labelled[:0], labels=np.empty(0)))
+            lessons[date] = Lesson(training, replace(today, labelled=np.empty(0, int), labels=np.empty(0)))
     dates = _from_first_lesson(strategy, dates, list(lessons), least, may_start_later)
 
     decisions = {date: described[date][0] for date in dates}
@@ -162,15 +160,11 @@ def _describe(
             features, peers = clean_features(user.features(past), universe, history.tickers), user._peers
     if returns is not None and features.size:
         with strategy.fresh(date) as user:  # another copy: the one that makes features never sees a return
-            labels = clean_labels(
-                user.labels(features.copy(), returns.reindex(features.index)), features.index
-            )
+            labels = clean_labels(user.labels(features.copy(), returns.reindex(features.index)), features.index)
     inputs = features.drop(columns=GROUP, errors="ignore")
     values = np.ascontiguousarray(inputs.to_numpy(dtype=float, na_value=np.nan))
     values = np.where(np.isinf(values), np.nan, values)
-    examples = Examples(
-        date, list(inputs.columns), values, features.index.get_indexer(labels.index), labels.to_numpy()
-    )
+    examples = Examples(date, list(inputs.columns), values, features.index.get_indexer(labels.index), labels.to_numpy())
     return Decision(date, peers=peers, features=inputs), examples
 
 

@@ -43,9 +43,7 @@ class Workers:
         done = 0
         for _ in range(ATTEMPTS):
             try:
-                for result in (self._cluster.map if self._cluster else self._local)(
-                    task, shared, items[done:]
-                ):
+                for result in (self._cluster.map if self._cluster else self._local)(task, shared, items[done:]):
                     done += 1
                     yield result
                 return
@@ -97,9 +95,7 @@ class _Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError(
-                '--scheduler needs Dask: install the extra with pip install ".[cluster]".'
-            ) from None
+            raise InputError('--scheduler needs Dask: install the extra with pip install ".[cluster]".') from None
         try:
             self.client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -19,11 +19,7 @@ def attribution(equity: pd.DataFrame, daily_rate: np.ndarray, factors: pd.DataFr
     against_market = _regress(excess["strategy"], excess[[market]])
     if not against_market:
         return {}
-    factors = (
-        factors.drop(columns=["rf", "risk_free"], errors="ignore")
-        .reindex(excess.index)
-        .dropna(axis=1, how="all")
-    )
+    factors = factors.drop(columns=["rf", "risk_free"], errors="ignore").reindex(excess.index).dropna(axis=1, how="all")
     against_factors = _regress(excess["strategy"], factors) or against_market
     return {"beta": against_market["loadings"][market]["value"], "beta_to": market, **against_factors}
 

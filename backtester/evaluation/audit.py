@@ -50,26 +50,20 @@ def run_checks(backtest: Backtest, strategy: LoadedStrategy, jobs: int) -> list[
     # The last decision has the least future to leak.
     places = np.linspace(0, max(len(scored) - 2, 0), PROBED_DECISIONS).astype(int)
     dates = pd.DatetimeIndex(scored)[np.unique(places)]
-    tampered = [_Probe(dates[[n]], future) for n in range(len(dates)) for future in ("cut off", "scrambled")]  # type: ignore[arg-type]
+    tampered = [_Probe(dates[[n]], future) for n in range(len(dates)) for future in ("cut off", "scrambled")]
     probes = [_Probe(dates), _Probe(dates), _Probe(dates[::-1]), *tampered]
-    uncached = replace(
-        strategy, context=replace(strategy.context, cache=Cache(enabled=False)), keep_state=True
-    )
+    uncached = replace(strategy, context=replace(strategy.context, cache=Cache(enabled=False)), keep_state=True)
 
     def ask(number: int) -> _Answer:
         return _in_fresh_process(number, backtest.timeline.dataset, backtest.config, uncached, probes[number])
 
     with ThreadPoolExecutor(jobs) as threads:
-        first, again, backwards, *others = track(
-            threads.map(ask, range(len(probes))), "Auditing", len(probes)
-        )
+        first, again, backwards, *others = track(threads.map(ask, range(len(probes))), "Auditing", len(probes))
     if first.error:
         raise InputError(first.error)
 
     run = _Answer({each.date: each.scores for each in backtest.walk.decisions if each.date in dates})
-    repeatable = Check(
-        "repeatable", _moved(first, again, "between two runs. Seed random draws with self.context.seed")
-    )
+    repeatable = Check("repeatable", _moved(first, again, "between two runs. Seed random draws with self.context.seed"))
     order = _moved(first, backwards, "with the order in which dates are visited. Keep no state between dates")
     order = order or _moved(
         first, run, "from the backtest's, which visited other dates too. Keep no state between dates"
@@ -97,18 +91,14 @@ def _in_fresh_process(
     from joblib.externals.loky import ProcessPoolExecutor
 
     environment = {"PYTHONHASHSEED": str(number + 1)}  # exposes a reliance on the order of a set
-    with ProcessPoolExecutor(
-        1, env=environment, initializer=end_with_parent, initargs=(os.getpid(),)
-    ) as process:
+    with ProcessPoolExecutor(1, env=environment, initializer=end_with_parent, initargs=(os.getpid(),)) as process:
         return process.submit(_answer, dataset, config, strategy, probe).result()
 
 
 def _answer(dataset: Dataset, config: Config, strategy: LoadedStrategy, probe: _Probe) -> _Answer:
     date, workers, regimes = probe.dates[0], Workers(jobs=1, quiet=True), None
     if probe.future != "intact":
-        dataset = (
-            cut_off(dataset, date) if probe.future == "cut off" else scrambled(dataset, date, config.seed)
-        )
+        dataset = cut_off(dataset, date) if probe.future == "cut off" else scrambled(dataset, date, config.seed)
     timeline = Timeline(dataset, config)
     if probe.future != "intact":
         year = timeline.decisions[timeline.decisions <= date][-4:]
@@ -141,9 +131,7 @@ def _check_regimes(backtest: Backtest, probes: list[_Probe], answers: list[_Answ
         if answer.regimes is not None:
             expected, found = backtest.regimes[: probe.dates[0]].align(answer.regimes, join="inner")
             if not expected.equals(found):
-                findings.append(
-                    f"Regimes up to {probe.dates[0]:%Y-%m-%d} differ when later data are {probe.future}."
-                )
+                findings.append(f"Regimes up to {probe.dates[0]:%Y-%m-%d} differ when later data are {probe.future}.")
     return Check(name, findings)
 
 
@@ -151,9 +139,7 @@ def _replay_gaps(backtest: Backtest) -> list[str]:
     findings = []
     for name in ("strategy", "overlay"):
         if book := backtest.books.get(name):
-            portfolio = replay(
-                book.trades(), book.timeline.valuation, book.equity.index[0], backtest.config.portfolio
-            )
+            portfolio = replay(book.trades(), book.timeline.valuation, book.equity.index[0], backtest.config.portfolio)
             gap = (portfolio.value() - book.equity).abs() / book.equity.clip(lower=1e-3 * book.equity.iloc[0])
             if not (gap <= REPLAY_TOLERANCE).all():
                 findings.append(

@@ -28,9 +28,7 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
             continue
         inputs = {
             "The score": decision.scores.to_frame(),
-            "The dataset's column '{}'": snapshot_on(
-                timeline.history, timeline.decisions, decision.date
-            ).ratios,
+            "The dataset's column '{}'": snapshot_on(timeline.history, timeline.decisions, decision.date).ratios,
             "The feature '{}'": decision.features,
         }
         for title, table in inputs.items():
@@ -41,8 +39,7 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
         top_places += list((places.iloc[: min(10, len(places) // 4)] - 0.5) / max(len(places), 1))
 
     found = {
-        title: _implausible(pd.DataFrame(rows, columns=["date", "ic", "count"]))
-        for title, rows in records.items()
+        title: _implausible(pd.DataFrame(rows, columns=["date", "ic", "count"])) for title, rows in records.items()
     }
     if not found.get("The score") and top_places:
         mean = np.mean(top_places)

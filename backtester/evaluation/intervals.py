@@ -26,9 +26,7 @@ def intervals(equity: pd.DataFrame, daily_rate: np.ndarray, seed: int) -> dict[s
         growth = (1 + returns.take(days, axis=1)).prod(axis=1)
         return np.concatenate([sharpe(excess.take(days, axis=1).T), growth])
 
-    draws = StationaryBootstrap(MEAN_BLOCK_DAYS, np.arange(len(daily_rate)), seed=seed).apply(
-        figures, SAMPLES
-    )
+    draws = StationaryBootstrap(MEAN_BLOCK_DAYS, np.arange(len(daily_rate)), seed=seed).apply(figures, SAMPLES)
     sharpes, cagrs = draws[:, : len(names)], cagr(draws[:, len(names) :], equity.index)
 
     def bounds(values: np.ndarray) -> list[float]:

@@ -3,7 +3,8 @@
 The random scores keep the strategy's habits, and lose only its knowledge of which company is which.
 
 - They rank the companies that it scored.
-- They persist as its own do, so that turnover and the size of the book match.
+- Each company copies the standing, within its sector, of another drawn at random, for as long as that one is
+  scored. Ranks so persist as the strategy's own do at every lag, and turnover and the size of the book match.
 - Each random portfolio deals the strategy's sector preferences out to other sectors, once for the whole
   run. A book that sits in one sector is so compared with books that each sit in one, which vary far more
   than books spread over all.
@@ -21,12 +22,10 @@ from backtester.config import Portfolio
 from backtester.engine.ledger import Ledger
 from backtester.engine.trading import Book, trade
 from backtester.evaluation.metrics import cagr, daily_returns, sharpe, years
-from backtester.evaluation.signal import correlation
 
 PORTFOLIOS = 1000
 BATCH = 250  # each has its own random stream, so threads change nothing
 MIN_SECTOR = 8  # a smaller one says too little about a preference to lend it to another
-FAR_LAG = 4
 BAND = (5, 50, 95)
 
 
@@ -44,7 +43,6 @@ class _Shape(NamedTuple):
 @dataclass(frozen=True)
 class Luck:
     values: pd.DataFrame  # days x random portfolios
-    persistence: float
     average_positions: float
     turnover: float
 
@@ -60,7 +58,6 @@ class Luck:
             "portfolios": len(sharpes),
             "sharpe": _band(sharpes),
             "cagr": _band(cagr(values[-1] / values[0], equity.index)),
-            "rank_persistence": self.persistence,
             "average_positions": self.average_positions,
             "turnover": self.turnover,
         }
@@ -79,13 +76,12 @@ def random_portfolios(book: Book, rule: Portfolio, seed: int, count: int = PORTF
         )
         for each in book.decisions
     ]
-    near, far = (_persistence(shapes, lag, len(sectors)) for lag in (1, FAR_LAG))
 
     def batch(first: int) -> tuple[np.ndarray, float, np.ndarray]:
         size = min(BATCH, count - first)
         ledger = Ledger(book.timeline.valuation, shapes[0].day, rule, size)
         random = np.random.default_rng([seed, first, 1])
-        rankings = _rankings(shapes, near, far, random, (size, len(sectors)))
+        rankings = _rankings(shapes, random, size, len(sectors))
         held = [np.count_nonzero(weights) / size for weights in trade(ledger, rankings, rule)]
         return ledger.values, float(np.mean(held)), ledger.turnover
 
@@ -95,7 +91,7 @@ def random_portfolios(book: Book, rule: Portfolio, seed: int, count: int = PORTF
         values, held, turnover = zip(*threads.map(batch, range(0, count, BATCH)), strict=True)
     dates = book.equity.index
     table = pd.DataFrame(np.hstack(values), dates, copy=False)
-    return Luck(table, near, float(np.mean(held)), np.concatenate(turnover).mean() / 2 / years(dates))
+    return Luck(table, float(np.mean(held)), np.concatenate(turnover).mean() / 2 / years(dates))
 
 
 def _shape(day: int, best_first: np.ndarray, sectors: np.ndarray, sector_count: int) -> _Shape:
@@ -108,47 +104,34 @@ def _shape(day: int, best_first: np.ndarray, sectors: np.ndarray, sector_count: 
     ranks = np.zeros((sector_count, len(columns)), dtype=np.float32)
     for code in np.flatnonzero(sizes):
         own = rank[sector == code]
-        ranks[code] = np.interp(
-            quantiles, [0, *quantiles[sector == code], 1], [own[0] - 0.5, *own, own[-1] + 0.5]
-        )
+        ranks[code] = np.interp(quantiles, [0, *quantiles[sector == code], 1], [own[0] - 0.5, *own, own[-1] + 0.5])
     return _Shape(day, columns, sector, quantiles, np.flatnonzero(sizes >= MIN_SECTOR), ranks)
 
 
-def _persistence(shapes: list[_Shape], lag: int, tickers: int) -> float:
-    """The mean correlation of within-sector normal scores with their own, `lag` decisions before."""
-    from scipy.special import ndtri
-
-    scores = np.full((len(shapes), tickers), np.nan)
-    for row, shape in zip(scores, shapes, strict=True):
-        row[shape.columns] = ndtri(shape.quantiles)
-    found = pd.Series(
-        [correlation(*pair, ranked=False) for pair in zip(scores, scores[lag:], strict=False)], dtype=float
-    )
-    return float(np.nan_to_num(found.mean()).clip(-1, 1))
-
-
 def _rankings(
-    shapes: list[_Shape], near: float, far: float, random: np.random.Generator, size: tuple[int, int]
+    shapes: list[_Shape], random: np.random.Generator, portfolios: int, tickers: int
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Random orders whose correlation over n decisions is `lasting * decay**n`, fitted at two lags."""
-    decay = min(max(near, (max(far, 0) / near) ** (1 / (FAR_LAG - 1))), 1) if near > 0 else near
-    lasting = near / decay if decay else 1.0
-    portfolios, tickers = size
-    state = random.standard_normal((tickers, portfolios), dtype=np.float32)
+    """For each decision, its day and every portfolio's columns, best first."""
     sector_count = len(shapes[0].ranks)
     deal = random.random((portfolios, sector_count))
+    model = np.full((portfolios, tickers), tickers)  # whose standing each company copies; nobody's yet
+    tie_break = 1e-3 * random.random((portfolios, tickers), dtype=np.float32)
+    rows = np.arange(portfolios)[:, None]
     for shape in shapes:
-        shocks = random.standard_normal((len(shape.columns), portfolios), dtype=np.float32)
-        state[shape.columns] = slow = decay * state[shape.columns] + (1 - decay**2) ** 0.5 * shocks
-        # A neighbour's shocks are independent of a portfolio's own, and cost no second draw.
-        latent = lasting**0.5 * slow + (1 - lasting) ** 0.5 * np.roll(shocks, 1, axis=1)
-        by_sector = np.argsort(np.ascontiguousarray(latent.T) + 16 * shape.sectors.astype(np.float32), axis=1)
+        standing = np.full(tickers + 1, np.nan, dtype=np.float32)
+        standing[shape.columns] = shape.quantiles
+        copied = standing.take(model.take(shape.columns, axis=1))
+        portfolio, place = np.divmod(np.flatnonzero(np.isnan(copied)), max(len(shape.columns), 1))
+        model[portfolio, shape.columns[place]] = drawn = random.choice(shape.columns, len(place))
+        copied[portfolio, place] = standing[drawn]
+        copied += tie_break.take(shape.columns, axis=1) + 2 * shape.sectors.astype(np.float32)
+        by_sector = np.argsort(copied, axis=1)
 
         lender = np.tile(np.arange(sector_count), (portfolios, 1))
         lender[:, shape.lenders] = shape.lenders[np.argsort(deal[:, shape.lenders], axis=1)]
-        places = np.arange(len(shape.columns))
-        order = np.argsort(-shape.ranks.take(lender[:, shape.sectors] * len(places) + places), axis=1)
-        yield shape.day, shape.columns[np.take_along_axis(by_sector, order, axis=1)]
+        count = len(shape.columns)
+        order = np.argsort(-shape.ranks.take(lender.take(shape.sectors, axis=1) * count + np.arange(count)), axis=1)
+        yield shape.day, shape.columns.take(by_sector.take(order + rows * count))
 
 
 def _band(values: np.ndarray) -> dict[str, float]:

@@ -78,9 +78,7 @@ def worst_drawdowns(values: pd.Series, count: int = 5) -> list[dict[str, Any]]:
     for number in depth.groupby(spell).min()[lambda low: low < -NO_VARIANCE].nsmallest(count).index:
         days, after = depth[spell == number], depth.index[spell > number]
         recovered = after[0] if len(after) else None
-        found.append(
-            {"depth": days.min(), "peak": days.index[0], "trough": days.idxmin(), "recovered": recovered}
-        )
+        found.append({"depth": days.min(), "peak": days.index[0], "trough": days.idxmin(), "recovered": recovered})
     return found
 
 

@@ -64,9 +64,7 @@ def overfitting_probability(excess: np.ndarray, blocks: int = BLOCKS) -> float:
     def sharpes(chosen: np.ndarray) -> np.ndarray:
         days, total, squares = np.einsum("sb,bmv->msv", chosen, moments, optimize=True)
         spread = np.sqrt(np.maximum(squares - total**2 / days, 0) / (days - 1))
-        return np.divide(
-            total / days, spread, out=np.full(spread.shape, -np.inf), where=spread > NO_VARIANCE
-        ).round(12)
+        return np.divide(total / days, spread, out=np.full(spread.shape, -np.inf), where=spread > NO_VARIANCE).round(12)
 
     splits = np.zeros((len(halves := list(combinations(range(blocks), blocks // 2))), blocks))
     np.put_along_axis(splits, np.array(halves), 1, axis=1)

@@ -12,6 +12,8 @@ from backtester.engine.valuation import TRADING_DAYS
 from backtester.engine.walk_forward import Decision
 from backtester.evaluation.metrics import NO_VARIANCE
 
+MAX_T = 999  # an IC that never varies would have an infinite t
+
 
 def correlation(first: np.ndarray, second: np.ndarray, ranked: bool = True) -> float:
     """Spearman's (or Pearson's) over the pairs that are known; NaN for under three, or without variation."""
@@ -27,14 +29,12 @@ def correlation(first: np.ndarray, second: np.ndarray, ranked: bool = True) -> f
 def mean_and_t(values: pd.Series) -> tuple[float, float]:
     """Periods do not overlap, so the plain standard error serves."""
     error = values.std() / np.sqrt(max(values.count(), 1))
-    return values.mean(), values.mean() / max(error, NO_VARIANCE)
+    return values.mean(), float(np.clip(values.mean() / max(error, NO_VARIANCE), -MAX_T, MAX_T))
 
 
 def rank_ics(timeline: Timeline, decisions: list[Decision]) -> pd.DataFrame:
     """By decision: rank IC against the next period's returns, and against those less the peers' mean."""
-    table = pd.DataFrame(
-        np.nan, pd.DatetimeIndex([each.date for each in decisions]), ["rank_ic", "peer_rank_ic"]
-    )
+    table = pd.DataFrame(np.nan, pd.DatetimeIndex([each.date for each in decisions]), ["rank_ic", "peer_rank_ic"])
     for row, decision in enumerate(decisions):
         if decision.date in timeline.next_returns:
             returns = timeline.next_returns[decision.date].reindex(decision.scores.index)
@@ -56,22 +56,26 @@ def score_profile(timeline: Timeline, decisions: list[Decision]) -> dict[str, An
     """Mean next-period return by score decile (lowest first), and what else the score is a bet on."""
     deciles, tilts = [], []
     history = timeline.history
+    previous = pd.Series(dtype=float)
     for decision in decisions:
         scores, day = decision.scores, timeline.calendar.get_loc(decision.date)
         if len(scores) >= 10 and decision.date in timeline.next_returns:
             returns = timeline.next_returns[decision.date].reindex(scores.index).to_numpy()
             deciles.append([part.mean() for part in np.array_split(returns, 10)][::-1])
-        year = history.adj_close[
-            max(day - TRADING_DAYS, 0) : day + 1, history.tickers.get_indexer(scores.index)
-        ]
+        year = history.adj_close[max(day - TRADING_DAYS, 0) : day + 1, history.tickers.get_indexer(scores.index)]
         volatility = pd.DataFrame(year[1:] / year[:-1]).std()
-        size = (
-            snapshot_on(history, timeline.decisions, decision.date).ratios["market_cap"].reindex(scores.index)
+        size = snapshot_on(history, timeline.decisions, decision.date).ratios["market_cap"].reindex(scores.index)
+        tilts.append(
+            [
+                correlation(scores.to_numpy(), other.to_numpy())
+                for other in (volatility, size, previous.reindex(scores.index))
+            ]
         )
-        tilts.append([correlation(scores.to_numpy(), other.to_numpy()) for other in (volatility, size)])
-    volatility_tilt, size_tilt = pd.DataFrame(tilts).mean()
+        previous = scores
+    volatility_tilt, size_tilt, persistence = pd.DataFrame(tilts).mean()
     return {
         "decile_returns": np.mean(deciles, axis=0) if deciles else [],
         "volatility_correlation": volatility_tilt,
         "size_correlation": size_tilt,
+        "rank_persistence": persistence,
     }

@@ -23,9 +23,7 @@ def describe_regimes(days: pd.DataFrame) -> dict[str, Any]:
     transitions = pd.crosstab(regime, regime.shift(-1), normalize="index")
     return {
         "regimes": table.to_dict("index"),
-        "transitions": transitions.reindex(index=table.index, columns=table.index, fill_value=0.0).to_dict(
-            "index"
-        ),
+        "transitions": transitions.reindex(index=table.index, columns=table.index, fill_value=0.0).to_dict("index"),
         "next_move_after_calm": after_calm,
         "next_move_after_turbulent": after_turbulent,
         "persistence_ratio": after_turbulent / after_calm if after_calm > 0 else np.nan,
@@ -44,9 +42,7 @@ def describe_groups(found: SeriesGroups) -> list[dict[str, Any]]:
     groups = []
     for group, row in between.iterrows():
         others = row.drop(group).dropna()
-        members = pd.Series(typical, found.clusters.index)[labels == group].sort_values(
-            ascending=False, kind="stable"
-        )
+        members = pd.Series(typical, found.clusters.index)[labels == group].sort_values(ascending=False, kind="stable")
         groups.append(
             {
                 "cluster": group,

@@ -67,9 +67,7 @@ def evaluate(backtest: Backtest) -> Evaluation:
         "regimes": [] if backtest.regimes is None else backtest.regimes.tolist(),
         **quarter_details(backtest),
     }
-    return Evaluation(
-        {"verdict": verdict(figures, table, config.min_coverage), **figures}, table, plain(details)
-    )
+    return Evaluation({"verdict": verdict(figures, table, config.min_coverage), **figures}, table, plain(details))
 
 
 def trading_figures(book: Book) -> dict[str, float]:
@@ -77,7 +75,7 @@ def trading_figures(book: Book) -> dict[str, float]:
     return {
         "average_positions": book.sizes.mean(),
         "turnover": book.ledger.turnover[0] / 2 / metrics.years(book.equity.index),
-        "costs": sum(trade.cost for trade in book.ledger.trades),
+        "costs": book.ledger.trades["cost"].sum(),
     }
 
 
@@ -97,9 +95,7 @@ def _break_even_bps(backtest: Backtest) -> float:
 def _data_figures(backtest: Backtest, decisions: pd.DataFrame) -> dict[str, Any]:
     dataset = backtest.timeline.dataset
     first, last = decisions["date"].iloc[[0, -1]]
-    filings = dataset.fundamentals[
-        dataset.fundamentals["period_end"].between(first - pd.DateOffset(years=1), last)
-    ]
+    filings = dataset.fundamentals[dataset.fundamentals["period_end"].between(first - pd.DateOffset(years=1), last)]
     traded = decisions[decisions["traded"]]
     return {
         "name": dataset.name,
@@ -133,13 +129,9 @@ def _notes(backtest: Backtest) -> list[str]:
     if backtest.config.overlay and backtest.regimes is None:
         notes.append("[overlay] was skipped: the dataset's market table has no nasdaq column.")
     elif backtest.regimes is not None and (unknown := backtest.regimes.isna().sum()) > 5:
-        notes.append(
-            f"{unknown} days have no Nasdaq regime; the overlay keeps its last exposure on them, at first 1."
-        )
+        notes.append(f"{unknown} days have no Nasdaq regime; the overlay keeps its last exposure on them, at first 1.")
     if backtest.benchmark is None:
         notes.append("There is no benchmark: the dataset's market table has none that spans the run.")
     if history.market_series("risk_free") is None:
-        notes.append(
-            "The dataset has no risk_free rate, so cash earns nothing and Sharpe ratios take it as 0."
-        )
+        notes.append("The dataset has no risk_free rate, so cash earns nothing and Sharpe ratios take it as 0.")
     return notes

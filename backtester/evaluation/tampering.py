@@ -56,9 +56,7 @@ def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:
         adj_close=by_day(dataset.adj_close),
         raw_close=None if dataset.raw_close is None else by_day(dataset.raw_close),
         fundamentals=jolt(dataset.fundamentals, (known_from(dataset.fundamentals) > date).to_numpy()),
-        membership=None
-        if dataset.membership is None
-        else postpone(postpone(dataset.membership, "start"), "end"),
+        membership=None if dataset.membership is None else postpone(postpone(dataset.membership, "start"), "end"),
         splits=events(dataset.splits),
         delistings=delistings.assign(**{"return": delistings["return"].clip(lower=-1)}),
         market=by_day(dataset.market),

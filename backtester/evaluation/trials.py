@@ -39,9 +39,7 @@ class Trial:
         values = self.values.loc[days]
         rate = daily_returns(values["cash"])
         own = performance(values["strategy"], rate)
-        row = {name: own[name] for name in ("cagr", "sharpe", "max_drawdown")} | summarise_ics(
-            self.by_decision
-        )
+        row = {name: own[name] for name in ("cagr", "sharpe", "max_drawdown")} | summarise_ics(self.by_decision)
         row |= {
             "silhouette": self.by_decision["silhouette"].mean(),
             "volatility": own["volatility"],
@@ -94,9 +92,7 @@ def sweep_verdict(metrics: dict[str, Any]) -> str:
     elif noise["between_seeds"] is None:
         sentences = [f"With one seed, the effect of {what} cannot be told from seed noise: add --seeds 3."]
     elif noise["p_value"] is None:
-        sentences = [
-            f"The seed changes nothing here, so any differences come from {what}, though they may be luck."
-        ]
+        sentences = [f"The seed changes nothing here, so any differences come from {what}, though they may be luck."]
     else:
         sentences = [
             f"Differences in Sharpe across {what} {'exceed' if noise['p_value'] < 1 - CONFIDENCE else 'do not exceed'} "

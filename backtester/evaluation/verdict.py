@@ -16,26 +16,18 @@ def verdict(metrics: dict[str, Any], decisions: pd.DataFrame, min_coverage: floa
     p, t = metrics["luck"]["p_value"], metrics["signal"]["rank_ic_t"]
     beats_luck, ranks_well = p is not None and p < MAX_P_VALUE, t is not None and t > MIN_T
     skill = beats_luck and ranks_well
-    headline = (
-        "Evidence of skill"
-        if skill
-        else "Inconclusive"
-        if beats_luck or ranks_well
-        else "No evidence of skill"
-    )
+    headline = "Evidence of skill" if skill else "Inconclusive" if beats_luck or ranks_well else "No evidence of skill"
     luck = (
         "there is no Sharpe ratio to test"
         if p is None
-        else (
-            f"{'only ' * beats_luck}{p:.1%} of random portfolios under the same rules had a Sharpe ratio as high"
-        )
+        else (f"{'only ' * beats_luck}{p:.1%} of random portfolios under the same rules had a Sharpe ratio as high")
     )
     ranking = (
         "the rank IC cannot be tested"
         if t is None
         else (
             f"the rank IC of {metrics['signal']['rank_ic']:.3f} is {'' if ranks_well else 'not '}reliably above zero "
-            f"(t = {min(max(t, -99), 99):.1f})"
+            f"(t = {t:.1f})"
         )
     )
     weaknesses = list(_weaknesses(metrics, decisions, min_coverage))

@@ -5,6 +5,7 @@ find the value under the pointer, and a legend in HTML wraps on a phone.
 """
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -25,7 +26,8 @@ SERIES_COLOURS = {
     "slots": PALETTE[2],
     "uncapped": PALETTE[4],
 }
-_STYLE = {
+_FINE_POINT = re.compile(r"(?<=\nL )(\d+\.\d)\d* (\d+\.\d)\d* ")  # a tenth of a point halves the file
+_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "backtester",
     "text.parse_math": False,
@@ -63,15 +65,12 @@ def canvas(
     left = left + 0.25 * wide  # a phone enlarges a wide chart's labels
     with matplotlib.rc_context(_STYLE):
         figure = Figure((width, height))
-        figure.subplots_adjust(
-            left / width, bottom / height, 1 - (0.35 if wide else 0.2) / width, 1 - 0.15 / height
-        )
+        figure.subplots_adjust(left / width, bottom / height, 1 - (0.35 if wide else 0.2) / width, 1 - 0.15 / height)
         yield chart, figure.add_subplot()
         text = io.StringIO()
-        figure.savefig(
-            text, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
-    chart.svg = Markup(text.getvalue()[text.getvalue().index("<svg") :])
+        figure.savefig(text, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    svg = text.getvalue()
+    chart.svg = Markup(_FINE_POINT.sub(r"\1 \2", svg[svg.index("<svg") :]))
 
 
 def colour(name: str, position: int) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from backtester.evaluation.metrics import drawdown
@@ -22,6 +21,7 @@ from backtester.report.canvas import (
 from backtester.report.formats import label, short, words
 
 HOVER_VALUES = 40_000
+SHADED_DAYS = 15_000
 
 
 def growth(values: pd.DataFrame, band: pd.DataFrame | None = None, regimes: pd.Series | None = None) -> Chart:
@@ -39,9 +39,7 @@ def growth(values: pd.DataFrame, band: pd.DataFrame | None = None, regimes: pd.S
             _shade(chart, axes, regimes)
         axes.set_yscale("log")
         low, high = axes.get_ylim()
-        locator = (
-            MaxNLocator(6) if high < 5 * low else LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
-        )
+        locator = MaxNLocator(6) if high < 5 * low else LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
         axes.yaxis.set(
             major_locator=locator, minor_locator=NullLocator(), major_formatter=lambda value, _: short(value)
         )
@@ -52,8 +50,7 @@ def growth(values: pd.DataFrame, band: pd.DataFrame | None = None, regimes: pd.S
             "right": box.x1,
             "days": shown.index.to_numpy().astype("datetime64[D]").astype(int).tolist(),
             "series": [
-                [label(name), series.round(2 * int(series.min() < 1000)).tolist()]
-                for name, series in shown.items()
+                [label(name), series.round(2 * int(series.min() < 1000)).tolist()] for name, series in shown.items()
             ],
         }
     return chart
@@ -95,23 +92,14 @@ def _lines(chart: Chart, axes: Any, values: pd.DataFrame) -> None:
 
 
 def _shade(chart: Chart, axes: Any, regimes: pd.Series) -> None:
-    from matplotlib.dates import date2num
+    """One pixel for each day, stretched: bars a day wide would overlap and blend to grey."""
+    from matplotlib.colors import to_rgba_array
 
-    days = date2num(regimes.index.to_numpy())
-    starts = np.flatnonzero(regimes != regimes.shift())
-    edges = np.append(days[starts], days[-1])
-    for name in sorted(set(regimes.dropna()) - {"calm"}):
-        own = (regimes.iloc[starts] == name).to_numpy()
-        spans = np.column_stack([edges[:-1][own], np.diff(edges)[own]])
-        shade = regime_colour(name)
-        axes.broken_barh(
-            spans,
-            (0, 1),
-            transform=axes.get_xaxis_transform(),
-            color=shade,
-            alpha=0.25,
-            linewidth=0,
-            zorder=0,
-            rasterized=True,
-        )
-        chart.legend[words(name).capitalize()] = shade + "55"
+    days = regimes.ffill().reindex(pd.date_range(regimes.index[0], regimes.index[-1]), method="ffill")
+    codes, names = pd.factorize(days.iloc[:: -(-len(days) // SHADED_DAYS)].fillna("calm"), sort=True)
+    shades = {name: "#ffffff" if name == "calm" else regime_colour(name) + "80" for name in names}
+    strip = to_rgba_array(list(shades.values()))[codes][None]
+    inset = axes.inset_axes((0, 0, 1, 1), zorder=0)
+    inset.imshow(strip, aspect="auto", interpolation="none")
+    inset.set_axis_off()
+    chart.legend |= {words(name).capitalize(): shade for name, shade in shades.items() if name != "calm"}

@@ -116,9 +116,9 @@ def _matrix(found: SeriesGroups) -> Chart:
 
 
 def _embedding(found: SeriesGroups) -> Chart:
-    first = min(1, found.embedding.shape[1] - 2)  # the very first says little: it is nearly constant
     with canvas(height=4.2) as (chart, axes):
         colours = [PALETTE[label % len(PALETTE)] for label in found.clusters]
-        axes.scatter(*found.embedding[:, first : first + 2].T, s=10, c=colours, linewidths=0, rasterized=True)
-        axes.set(xlabel=f"eigenvector {first + 1}", ylabel=f"eigenvector {first + 2}")
+        points = np.pad(found.embedding, [(0, 0), (0, 1)])[:, :2]  # two groups need only one axis
+        axes.scatter(*points.T, s=10, c=colours, linewidths=0, rasterized=True)
+        axes.set(xlabel="eigenvector 1", ylabel="eigenvector 2")
     return chart

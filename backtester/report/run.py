@@ -44,7 +44,9 @@ def run_summary(name: str, metrics: dict[str, Any]) -> str:
         for series in LABELS
         if series in metrics
     ]
-    title = f"{name} on {metrics['data']['name']}, {metrics['start']} to {metrics['end']}, {metrics['decisions']} decisions"
+    title = (
+        f"{name} on {metrics['data']['name']}, {metrics['start']} to {metrics['end']}, {metrics['decisions']} decisions"
+    )
     notes = [paragraph(text) for text in (metrics["verdict"]["text"], *metrics["notes"])]
     return "\n\n".join([title, text_table(pd.DataFrame(rows)), *notes])
 
@@ -61,9 +63,7 @@ def run_report(
     if "uncapped" in equity:
         equity = equity.drop(columns="slots")  # it is the strategy itself
     traded = decisions[decisions["traded"]].set_index("date")
-    band = pd.DataFrame(
-        np.transpose(details["random_band"]["values"]), pd.to_datetime(details["random_band"]["date"])
-    )
+    band = pd.DataFrame(np.transpose(details["random_band"]["values"]), pd.to_datetime(details["random_band"]["date"]))
     yearly = period_returns(equity, "Y")
     figures = {
         "growth": charts.growth(equity, band),
@@ -115,9 +115,7 @@ def _yearly(returns: pd.DataFrame) -> Chart:
     with canvas(wide=True, height=2.6) as (chart, axes):
         width, years = 0.8 / returns.shape[1], returns.index.year.to_numpy()
         for position, (name, values) in enumerate(returns.items()):
-            axes.bar(
-                years - 0.4 + position * width, values, width, align="edge", color=colour(name, position)
-            )
+            axes.bar(years - 0.4 + position * width, values, width, align="edge", color=colour(name, position))
             chart.legend[label(name)] = colour(name, position)
         axes.axhline(0, color=INK, linewidth=0.8)
         as_whole_numbers(axes.xaxis)

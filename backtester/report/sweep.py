@@ -16,15 +16,9 @@ Z_90 = 1.645
 
 def sweep_summary(name: str, table: pd.DataFrame, metrics: dict[str, Any]) -> str:
     keys = list(metrics["varied"]) or ["seed"]
-    means = (
-        _judged(table, metrics)
-        .groupby(keys, sort=False)[["cagr", "sharpe", "max_drawdown", "rank_ic"]]
-        .mean()
-    )
+    means = _judged(table, metrics).groupby(keys, sort=False)[["cagr", "sharpe", "max_drawdown", "rank_ic"]].mean()
     shown = means if len(means) <= TERMINAL_ROWS else means.nlargest(TERMINAL_ROWS, "sharpe")
-    rows = shown.agg(
-        {"cagr": lambda values: values.map(percent), "sharpe": lambda values: values.map(number)}
-    )
+    rows = shown.agg({"cagr": lambda values: values.map(percent), "sharpe": lambda values: values.map(number)})
     rows["max_drawdown"], rows["rank_ic"] = (
         shown["max_drawdown"].map(percent),
         shown["rank_ic"].map(number, spec=".3f"),
@@ -37,9 +31,7 @@ def sweep_summary(name: str, table: pd.DataFrame, metrics: dict[str, Any]) -> st
         for row in table.dropna(subset="error").drop_duplicates("error").head(5).to_dict("records")
     ]
     if failures:
-        failures.append(
-            f"{metrics['failed']} of {metrics['trials']} trials failed; sweep.csv has each one's error."
-        )
+        failures.append(f"{metrics['failed']} of {metrics['trials']} trials failed; sweep.csv has each one's error.")
     return "\n\n".join(
         [f"{title}\n{caption}", text_table(rows.reset_index()), paragraph(metrics["verdict"]), *failures]
     )

@@ -54,7 +54,7 @@ function listGroups({ groups, ratios }) {
     group,
     size,
     members.map((company) => tickers[company]).join(", "),
-    sectors.map(([sector, share]) => `${words(sector)} ${share}%`).join(", "),
+    sectors.map(([sector, share]) => `${words(sector)} ${share}%`.replaceAll(" ", "\u00a0")).join("\n"),
     ...typical,
   ]);
   fillTable(byId("groups"), ["Group", "Size", "Largest members", "Main sectors", ...ratios.map(words)], rows, [0, 2, 3]);

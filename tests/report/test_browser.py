@@ -1,0 +1,94 @@
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+from kit import QUICK, small_market
+
+import backtester
+
+NAME = "</script><img src=x onerror=alert(1)>"
+SECTOR = "$\\bad{<b>bold</b>$"
+
+
+@pytest.fixture(scope="module")
+def result():
+    market = small_market()
+    companies = market.companies.assign(name=NAME, sector=SECTOR)
+    reports = market.fundamentals.assign(**{SECTOR: market.fundamentals["cash"]})
+    return backtester.run(
+        {"strategy": QUICK, "overlay": {}}, replace(market, companies=companies, fundamentals=reports, name=NAME)
+    )
+
+
+@pytest.fixture
+def visit(tmp_path):
+    """Open a result's report; afterwards, require that it raised no error and asked for nothing else."""
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("Chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    problems = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on(
+            "request",
+            lambda request: (
+                request.url.endswith("report.html") or request.url.startswith("data:") or problems.append(request.url)
+            ),
+        )
+
+        def open_report(result):
+            page.goto((result.save(tmp_path / result.kind) / "report.html").as_uri())
+            return page
+
+        yield open_report
+    assert problems == []
+
+
+def test_the_report_works(visit, result):
+    page = visit(result)
+
+    def column(table, number):
+        return page.locator(f"#{table} tbody td:nth-child({number})").all_inner_texts()
+
+    first, second = result.holdings["date"].unique()[:2]
+    page.select_option("#quarter", f"{first:%F}")
+    assert sorted(column("moves", 1)) == sorted(result.holdings[result.holdings["date"] == first]["ticker"])
+    assert set(column("moves", 3)) == {"bought"}
+    page.click("#next")
+    scores = result.scores[result.scores["date"] == second]
+    assert page.input_value("#quarter") == f"{second:%F}" and "kept" in column("moves", 3)
+    assert page.locator("#map circle").count() == len(scores)
+    assert list(map(int, column("groups", 2))) == scores.groupby("group").size().tolist()
+    assert page.locator("#trace rect").count() == 2
+
+    assert set(column("moves", 2)) == {NAME} and page.locator("img, b").count() == 0
+
+    page.click("#moves th:text('Traded')")
+    amounts = [float(text.replace(",", "")) for text in column("moves", 7)]
+    assert amounts == sorted(amounts) and amounts[0] < 0
+
+    plot = page.locator(".plot").first
+    plot.hover(position={"x": plot.bounding_box()["width"] - 3, "y": 50})
+    assert f"2024-12-31\nStrategy: {result.equity['strategy'].iloc[-1]:,.0f}" in plot.locator(".tooltip").inner_text()
+
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_the_other_reports_load_and_keep_text_as_text(visit, result):
+    market = result.dataset
+    for other in (
+        backtester.regimes(market),
+        backtester.comovement(market),
+        backtester.compare({NAME: result, SECTOR: result}),
+        backtester.sweep("value", {"portfolio.top": [3, 5]}, data=market),
+    ):
+        page = visit(other)
+        assert NAME in page.inner_text("main")
+        assert page.locator("svg").count() > 0 and page.locator("img, b").count() == 0

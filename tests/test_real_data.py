@@ -1,0 +1,58 @@
+"""The product on the reference S&P 500 data, against figures computed independently."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import backtester
+
+pytestmark = [pytest.mark.real_data, pytest.mark.xdist_group("sp500")]
+
+
+@pytest.fixture(scope="module")
+def sp500(shared):
+    return backtester.Dataset.read(shared / "sp500")
+
+
+@pytest.fixture(scope="module")
+def flagship(sp500):
+    return backtester.run("cluster_forest", sp500, start="2008-01-01")
+
+
+def test_the_baselines(flagship):
+    metrics = flagship.metrics
+    assert metrics["decisions"] == flagship.scores["date"].nunique() == 68
+    assert (round(metrics["benchmark"]["cagr"], 3), round(metrics["benchmark"]["sharpe"], 2)) == (0.113, 0.58)
+    assert metrics["equal_weight"]["cagr"] == pytest.approx(0.110, abs=0.004)
+
+
+def test_the_flagship_shows_no_sign_of_a_leak(flagship):
+    assert flagship.metrics["strategy"]["sharpe"] < 0.9
+    assert abs(flagship.metrics["signal"]["peer_rank_ic"]) < 0.04
+
+
+def test_the_random_books_resemble_it(flagship):
+    for figure in ("average_positions", "turnover"):
+        assert flagship.metrics["luck"][figure] == pytest.approx(flagship.metrics["strategy"][figure], rel=0.15)
+
+
+def test_the_report_is_small_and_names_the_thin_training_quarters(flagship):
+    assert len(flagship.report().encode()) < 3e6
+    assert "used only for training" in flagship.metrics["verdict"]["text"]
+    assert len(flagship.metrics["episodes"]) == 3
+
+
+def test_survivors_alone_double_momentum_s_return(sp500):
+    survivors = sp500.membership[sp500.membership["end"].isna()].assign(start=pd.Timestamp("2000-01-01"))
+    honest, biased = (
+        backtester.run("momentum", data, start="2008-01-01", min_coverage=0).metrics["strategy"]["cagr"]
+        for data in (sp500, replace(sp500, membership=survivors))
+    )
+    assert honest == pytest.approx(0.107, abs=0.003)
+    assert biased == pytest.approx(0.224, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["cluster_forest", "momentum", "value", "quality", "low_volatility"])
+def test_every_built_in_passes_the_audit(sp500, name):
+    assert backtester.audit(name, sp500, start="2008-01-01").findings == []
