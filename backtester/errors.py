@@ -19,6 +19,6 @@ class WorkersLost(InputError):
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or lists them all when none is near."""
     choices = sorted(choices)
-    if nearest := get_close_matches(word, choices, n=1):
+    if nearest := get_close_matches(word, choices, n=1, cutoff=0.6 if len(choices) > 1 else 0):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(choices)}." if choices else "None is defined."

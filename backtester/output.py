@@ -3,6 +3,7 @@
 import datetime
 import json
 import math
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
@@ -102,15 +103,16 @@ def plain(value: Any) -> Any:
 
 def _as_plain_text(table: "pd.DataFrame") -> "pd.DataFrame":
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-
-    def guard(cells: "pd.DataFrame") -> "pd.DataFrame":
-        return cells.replace(_FORMULA_START, "'", regex=True)
-
-    guarded = guard(table)
-    guarded.columns = guard(table.columns.to_frame()).iloc[:, 0]
-    return guarded
+    guarded = table.apply(_rewritten, args=(_FORMULA_START, "'")) if len(table) else table
+    return guarded.set_axis(_rewritten(table.columns.to_series(), _FORMULA_START, "'"), axis=1)
 
 
-def without_guards(table: "pd.DataFrame") -> "pd.DataFrame":
-    """Undo the apostrophes in a table that `save_files` wrote."""
-    return table.replace(_FORMULA_START + "'", "", regex=True)
+def without_guards(cells: "pd.Series") -> "pd.Series":
+    """Undo the apostrophes in a column that `save_files` wrote."""
+    return _rewritten(cells, _FORMULA_START + "'", "")
+
+
+def _rewritten(cells: "pd.Series", pattern: str, replacement: str) -> "pd.Series":
+    texts = cells.unique() if cells.dtype.kind == "O" else []
+    found = [text for text in texts if isinstance(text, str) and re.match(pattern, text)]
+    return cells.replace({text: re.sub(pattern, replacement, text) for text in found}) if found else cells

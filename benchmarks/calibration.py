@@ -6,7 +6,6 @@ python benchmarks/calibration.py DATA
 import sys
 import time
 import zlib
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -41,13 +40,8 @@ class Clueless(backtester.Strategy):
         return pd.Series(noise + self.loyalty * liking(past.universe) + self.tilt * sectors + favourite, past.universe)
 
 
-@cache
-def real(folder: str) -> backtester.Dataset:
-    return backtester.Dataset.read(folder)
-
-
-def luck_test(folder: str | None, settings: dict, seed: int) -> dict[str, float]:
-    data = real(folder) if folder else backtester.simulate_market(seed, signal=0)
+def luck_test(real: backtester.Dataset | None, settings: dict, seed: int) -> dict[str, float]:
+    data = real or backtester.simulate_market(seed, signal=0)
     backtest = backtester.backtest(Clueless(**settings), data, start="2008-01-01", seed=seed, jobs=1)
     equity, own = backtest.book.equity, trading_figures(backtest.book)
     started = time.perf_counter()
@@ -74,7 +68,8 @@ def search(seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    cases = {f"real, {name}": (sys.argv[1], settings) for name, settings in KINDS.items()}
+    sp500 = backtester.Dataset.read(sys.argv[1])
+    cases = {f"real, {name}": (sp500, settings) for name, settings in KINDS.items()}
     cases["simulated, tilted"] = (None, KINDS["tilted to random sectors"])
     runs = [
         (name, case, RUNS * number + run) for number, (name, case) in enumerate(cases.items()) for run in range(RUNS)

@@ -46,4 +46,4 @@ def test_text_never_becomes_a_formula_and_numbers_stay_numbers(tmp_path):
     saved = pd.read_csv(tmp_path / "t.csv")
     assert saved["'=head"].tolist() == ["'=1+1", "'+A", "'-B", "'@C", "' =D", "''=E", "'F", "G=H"]
     assert saved["n"].tolist() == [-1.5] * 8
-    assert without_guards(saved)["'=head"].tolist() == table["=head"].tolist()
+    assert without_guards(saved["'=head"]).tolist() == table["=head"].tolist()

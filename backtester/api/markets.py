@@ -87,10 +87,8 @@ def regimes(
     series = options.within(series.dropna()).rename_axis("date")
     _require_positive(source, series.to_frame())
     days = describe_days(series)
-    if not max(MIN_DAYS, k or 0) <= len(days) <= MAX_DAYS:
-        raise InputError(
-            f"Regimes need from {max(MIN_DAYS, k or 0)} to {MAX_DAYS:,} days; {source} has {len(days):,} in that period."
-        )
+    if not (least := max(MIN_DAYS, k or 0)) <= len(days) <= MAX_DAYS:
+        raise InputError(f"Regimes need from {least} to {MAX_DAYS:,} days; {source} has {len(days):,} in that period.")
     if days["return"].std() < 1e-10:
         raise InputError(f"{source} never varies, so it has no regimes.")
     fits = RegimeFits.on(days, {*range(2, 7), options.k or 2}, Context(seed), SILHOUETTE_DAYS)
@@ -189,7 +187,8 @@ def comovement(
     found = spectral.group_series(np.log(table).diff(), Context(seed), options.k, max_k, min_overlap)
     if len(found.clusters) < 3:
         raise InputError(
-            f"{source}: under 3 series can be grouped ({found.unclustered.index[0]} is {found.unclustered.iloc[0]}). Give more days, or lower --min-overlap."
+            f"{source}: too few series can be grouped ({found.unclustered.index[0]} is {found.unclustered.iloc[0]}). "
+            "Give more days, or lower --min-overlap."
         )
     metrics = {
         "source": source,

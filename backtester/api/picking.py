@@ -97,9 +97,8 @@ def picks(
     if decision.peers:
         table = table.join(_among_peers(decision.peers))
     age = (pd.Timestamp.today().normalize() - today).days
-    notes = [
-        f"The prices are those of {today:%Y-%m-%d}, {age:,} days old{': update before trading' * (age > STALE_AFTER_DAYS)}."
-    ]
+    advice = ": update before trading" if age > STALE_AFTER_DAYS else ""
+    notes = [f"The prices are those of {today:%Y-%m-%d}, {age:,} days old{advice}."]
     if pd.notna(filed := dataset.fundamentals["filed"][lambda dates: dates < today].max()):
         notes.append(f"The latest filing is of {filed:%Y-%m-%d}.")
     if today not in timeline.decisions:

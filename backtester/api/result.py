@@ -89,5 +89,7 @@ class Result(Reported):
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path, dtype=_KINDS, keep_default_na=False, na_values=[""], float_precision="round_trip")
-    return without_guards(table).assign(date=pd.to_datetime(table["date"], format="%Y-%m-%d").astype("datetime64[ns]"))
+    table = pd.read_csv(path, dtype=_KINDS, keep_default_na=False, na_values=[""])
+    if "ticker" in table:
+        table["ticker"] = without_guards(table["ticker"])
+    return table.assign(date=pd.to_datetime(table["date"], format="%Y-%m-%d").astype("datetime64[ns]"))

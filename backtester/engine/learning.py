@@ -85,7 +85,7 @@ def estimator_key(estimator: Any, context: Context) -> str | None:
         inspector.dump(estimator)
     except (pickle.PicklingError, TypeError, AttributeError):
         return None
-    return content_key(Context.fit, estimator, sorted(inspector.versions), context.seed, context.fast)
+    return content_key(Context, estimator, sorted(inspector.versions), context.seed, context.fast)
 
 
 class _CodeInspector(pickle.Pickler):

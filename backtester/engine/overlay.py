@@ -21,7 +21,7 @@ REGIMES = 3
 def walk_regimes(
     timeline: Timeline, decisions: pd.DatetimeIndex, context: Context, workers: Workers
 ) -> pd.Series | None:
-    """Each trading day's regime from the first of `decisions` on, by centres fitted on the days before the latest decision.
+    """Each day's regime from the first of `decisions` on, by centres fitted on the days before the latest one.
 
     NaN until there are enough days to fit, and on days without a Nasdaq close. None without the series.
     """

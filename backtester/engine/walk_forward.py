@@ -120,6 +120,8 @@ def _learn(
 ) -> Walk:
     quarters = strategy.settings["train_quarters"]
     quarters = len(timeline.decisions) + MIN_TRAINING_QUARTERS if quarters == "all" else quarters
+    with strategy.fresh() as user:  # first, so that a bad model is refused before the work
+        estimator = estimator_key(user.estimator(), strategy.context)
     usable = timeline.with_history(history_days(strategy))
     # The label clock: a decision's label ends at the next decision, so the latest one to date has none yet.
     windows = {date: usable[usable <= date][:-1][-quarters:] for date in dates}
@@ -139,7 +141,7 @@ def _learn(
     dates = _from_first_lesson(strategy, dates, list(lessons), least, may_start_later)
 
     decisions = {date: described[date][0] for date in dates}
-    for date, prediction in _predictions(strategy, lessons, workers):
+    for date, prediction in _predictions(strategy, estimator, lessons, workers):
         decisions[date] = _scored(strategy, decisions[date], prediction)
     earlier = [described[date][0] for date in windows[dates[0]] if date not in decisions]
     return Walk(list(decisions.values()), earlier)
@@ -189,12 +191,10 @@ def _from_first_lesson(
 
 
 def _predictions(
-    strategy: LoadedStrategy, lessons: dict[pd.Timestamp, Lesson], workers: Workers
+    strategy: LoadedStrategy, estimator: str | None, lessons: dict[pd.Timestamp, Lesson], workers: Workers
 ) -> Iterator[tuple[pd.Timestamp, Prediction]]:
     """The cache is read and written here, not on the workers, which may be on other machines."""
     cache = strategy.context.cache
-    with strategy.fresh() as user:
-        estimator = estimator_key(user.estimator(), strategy.context) if cache.enabled else None
     keys = {date: lesson_key(estimator, lesson) for date, lesson in lessons.items()} if estimator else {}
     missing = []
     for date, lesson in lessons.items():

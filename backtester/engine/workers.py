@@ -6,9 +6,10 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
+from pickle import PicklingError
 from typing import Any, Self
 
-from backtester.errors import InputError, WorkersLost
+from backtester.errors import InputError, StrategyError, WorkersLost
 from backtester.progress import track
 
 POOL_PAYS_AFTER = 4.0  # seconds of work left, for which starting processes is worth its cost
@@ -65,6 +66,7 @@ class Workers:
             previous = seconds
         if done < len(items):
             from joblib import Parallel, delayed
+            from joblib.externals.loky.process_executor import TerminatedWorkerError
 
             pool = Parallel(
                 self._jobs,
@@ -73,7 +75,16 @@ class Workers:
                 initializer=end_with_parent,
                 initargs=(os.getpid(), self._pool_name),
             )
-            yield from pool(delayed(task)(shared, item) for item in items[done:])
+            try:
+                for result in pool(delayed(task)(shared, item) for item in items[done:]):
+                    done += 1
+                    yield result
+            except TerminatedWorkerError:
+                raise
+            except (StrategyError, PicklingError, BrokenExecutor):
+                pass
+        # Going on here serves a strategy that cannot be sent, and meets the earliest error with its traceback.
+        yield from (task(shared, item) for item in items[done:])
 
 
 def end_with_parent(parent: int, _pool_name: str = "") -> None:

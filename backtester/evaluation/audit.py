@@ -1,8 +1,9 @@
 """The leak audit: the same decisions, made again under changes that should not matter."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pickle import PicklingError
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -92,7 +93,12 @@ def _in_fresh_process(
 
     environment = {"PYTHONHASHSEED": str(number + 1)}  # exposes a reliance on the order of a set
     with ProcessPoolExecutor(1, env=environment, initializer=end_with_parent, initargs=(os.getpid(),)) as process:
-        return process.submit(_answer, dataset, config, strategy, probe).result()
+        try:
+            return process.submit(_answer, dataset, config, strategy, probe).result()
+        except (PicklingError, BrokenExecutor) as error:
+            raise InputError(
+                f"{strategy.name} could not be run in a fresh process ({error}) Put it in a .py file, and audit that."
+            ) from error
 
 
 def _answer(dataset: Dataset, config: Config, strategy: LoadedStrategy, probe: _Probe) -> _Answer:

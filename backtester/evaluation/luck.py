@@ -3,17 +3,16 @@
 The random scores keep the strategy's habits, and lose only its knowledge of which company is which.
 
 - They rank the companies that it scored.
-- Each company copies the standing, within its sector, of another drawn at random, for as long as that one is
-  scored. Ranks so persist as the strategy's own do at every lag, and turnover and the size of the book match.
-- Each random portfolio deals the strategy's sector preferences out to other sectors, once for the whole
-  run. A book that sits in one sector is so compared with books that each sit in one, which vary far more
-  than books spread over all.
+- In each random portfolio, every company copies the rank of another, its model, for as long as that one is
+  scored. Ranks so persist as the strategy's own do, and turnover and the size of the book match.
+- A sector's companies draw their models from one other sector, dealt once for the whole run. A book that
+  sits in one sector is so compared with books that each sit in one, which vary far more than spread ones.
 """
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,17 +26,6 @@ PORTFOLIOS = 1000
 BATCH = 250  # each has its own random stream, so threads change nothing
 MIN_SECTOR = 8  # a smaller one says too little about a preference to lend it to another
 BAND = (5, 50, 95)
-
-
-class _Shape(NamedTuple):
-    """One decision's ranking, with the companies sorted by sector and, within it, worst first."""
-
-    day: int
-    columns: np.ndarray
-    sectors: np.ndarray
-    quantiles: np.ndarray  # of each place within its sector
-    lenders: np.ndarray  # the sectors large enough to swap preferences
-    ranks: np.ndarray  # sectors x places: the overall rank that each sector has at that place's quantile
 
 
 @dataclass(frozen=True)
@@ -65,27 +53,20 @@ class Luck:
 
 
 def random_portfolios(book: Book, rule: Portfolio, seed: int, count: int = PORTFOLIOS) -> Luck:
+    from threadpoolctl import threadpool_limits
+
     history = book.timeline.history
-    sectors, names = pd.factorize(history.sectors, use_na_sentinel=False, sort=True)
-    shapes = [
-        _shape(
-            history.calendar.get_loc(each.date),
-            history.tickers.get_indexer(each.scores.index),
-            sectors,
-            len(names),
-        )
-        for each in book.decisions
-    ]
+    sectors, _ = pd.factorize(history.sectors, use_na_sentinel=False, sort=True)
+    days = history.calendar.get_indexer([decision.date for decision in book.decisions])
+    orders = [history.tickers.get_indexer(decision.scores.index) for decision in book.decisions]
 
     def batch(first: int) -> tuple[np.ndarray, float, np.ndarray]:
         size = min(BATCH, count - first)
-        ledger = Ledger(book.timeline.valuation, shapes[0].day, rule, size)
-        random = np.random.default_rng([seed, first, 1])
-        rankings = _rankings(shapes, random, size, len(sectors))
+        ledger = Ledger(book.timeline.valuation, days[0], rule, size)
+        imitations = _imitate(orders, sectors, size, np.random.default_rng([seed, first, 1]))
+        rankings = zip(days, imitations, strict=True)
         held = [np.count_nonzero(weights) / size for weights in trade(ledger, rankings, rule)]
         return ledger.values, float(np.mean(held)), ledger.turnover
-
-    from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1), ThreadPoolExecutor(2) as threads:
         values, held, turnover = zip(*threads.map(batch, range(0, count, BATCH)), strict=True)
@@ -94,44 +75,38 @@ def random_portfolios(book: Book, rule: Portfolio, seed: int, count: int = PORTF
     return Luck(table, float(np.mean(held)), np.concatenate(turnover).mean() / 2 / years(dates))
 
 
-def _shape(day: int, best_first: np.ndarray, sectors: np.ndarray, sector_count: int) -> _Shape:
-    worst_first = best_first[::-1]
-    rank = np.argsort(sectors[worst_first], kind="stable")
-    columns = worst_first[rank]
-    sector = sectors[columns]
-    sizes = np.bincount(sector, minlength=sector_count)
-    quantiles = (np.arange(len(columns)) - (sizes.cumsum() - sizes)[sector] + 0.5) / sizes[sector]
-    ranks = np.zeros((sector_count, len(columns)), dtype=np.float32)
-    for code in np.flatnonzero(sizes):
-        own = rank[sector == code]
-        ranks[code] = np.interp(quantiles, [0, *quantiles[sector == code], 1], [own[0] - 0.5, *own, own[-1] + 0.5])
-    return _Shape(day, columns, sector, quantiles, np.flatnonzero(sizes >= MIN_SECTOR), ranks)
-
-
-def _rankings(
-    shapes: list[_Shape], random: np.random.Generator, portfolios: int, tickers: int
-) -> Iterator[tuple[int, np.ndarray]]:
-    """For each decision, its day and every portfolio's columns, best first."""
-    sector_count = len(shapes[0].ranks)
+def _imitate(
+    orders: list[np.ndarray], sectors: np.ndarray, portfolios: int, random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """For each of the strategy's orders (columns, best first), one for every random portfolio."""
+    tickers, sector_count = len(sectors), sectors.max() + 1
     deal = random.random((portfolios, sector_count))
-    model = np.full((portfolios, tickers), tickers)  # whose standing each company copies; nobody's yet
-    tie_break = 1e-3 * random.random((portfolios, tickers), dtype=np.float32)
-    rows = np.arange(portfolios)[:, None]
-    for shape in shapes:
-        standing = np.full(tickers + 1, np.nan, dtype=np.float32)
-        standing[shape.columns] = shape.quantiles
-        copied = standing.take(model.take(shape.columns, axis=1))
-        portfolio, place = np.divmod(np.flatnonzero(np.isnan(copied)), max(len(shape.columns), 1))
-        model[portfolio, shape.columns[place]] = drawn = random.choice(shape.columns, len(place))
-        copied[portfolio, place] = standing[drawn]
-        copied += tie_break.take(shape.columns, axis=1) + 2 * shape.sectors.astype(np.float32)
-        by_sector = np.argsort(copied, axis=1)
+    models = np.full((portfolios, tickers), tickers)  # nobody, so far
+    # Companies with one model tie, and are told apart by a lasting random order. A rank's low digits hold
+    # that, so a plain sort of integers does the work of a far slower argsort.
+    bits = tickers.bit_length()
+    key_type = np.int32 if 2 * bits < 32 else np.int64
+    by_priority = random.permuted(np.tile(np.arange(tickers), (portfolios, 1)), axis=1)
+    priority = by_priority.argsort(axis=1).astype(key_type)
+    rows = tickers * np.arange(portfolios)[:, None]
+    for order in orders:
+        ranks = np.full(tickers + 1, -1, dtype=key_type)
+        ranks[order] = np.arange(len(order))
+        scored = np.flatnonzero(ranks >= 0)
+        copied = ranks.take(models.take(scored, axis=1))
 
-        lender = np.tile(np.arange(sector_count), (portfolios, 1))
-        lender[:, shape.lenders] = shape.lenders[np.argsort(deal[:, shape.lenders], axis=1)]
-        count = len(shape.columns)
-        order = np.argsort(-shape.ranks.take(lender.take(shape.sectors, axis=1) * count + np.arange(count)), axis=1)
-        yield shape.day, shape.columns.take(by_sector.take(order + rows * count))
+        sizes = np.bincount(sectors[scored], minlength=sector_count)
+        large = np.flatnonzero(sizes >= MIN_SECTOR)
+        lenders = np.tile(np.arange(sector_count), (portfolios, 1))
+        lenders[:, large] = large[np.argsort(deal[:, large], axis=1)]
+        portfolio, place = np.divmod(np.flatnonzero(copied < 0), max(len(scored), 1))
+        lender = lenders[portfolio, sectors[scored[place]]]
+        by_sector = scored[np.argsort(sectors[scored], kind="stable")]
+        drawn = by_sector[(sizes.cumsum() - sizes)[lender] + random.integers(sizes[lender])]
+        models[portfolio, scored[place]], copied[portfolio, place] = drawn, ranks[drawn]
+
+        keys = np.sort(copied << bits | priority.take(scored, axis=1), axis=1)
+        yield by_priority.take(rows + (keys & (2**bits - 1)))
 
 
 def _band(values: np.ndarray) -> dict[str, float]:

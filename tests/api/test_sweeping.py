@@ -89,9 +89,9 @@ def test_all_variants_cover_the_same_dates_and_one_failure_loses_no_other():
 
 def test_a_variant_without_variance_cannot_win():
     prices = closes(
-        STEADY=[100 * 1.001**day for day in range(150)], FALLING=[100 - day / 3 + day % 2 for day in range(150)]
+        STEADY=[100 * 1.0005**day for day in range(150)], FALLING=[100 - day / 3 + day % 2 for day in range(150)]
     )
-    dataset = Dataset.from_frames(prices, market=pd.DataFrame({"date": prices.index, "risk_free": 0.252}))
+    dataset = Dataset.from_frames(prices, market=pd.DataFrame({"date": prices.index, "risk_free": 0.126}))
     result = sweep(
         {"strategy.lines": [["STEADY"], ["FALLING"]]}, Scripted(lines=[""]), data=dataset, portfolio={"cost_bps": 0}
     )

@@ -1,5 +1,6 @@
 import os
 import sys
+import threading
 from textwrap import dedent
 from typing import ClassVar
 
@@ -68,6 +69,19 @@ def test_a_class_from_a_notebook_cell_runs_in_other_processes():
     source = "import os, pandas, backtester\nclass Cell(backtester.Strategy):\n"
     exec(source + "  def score(self, past): return pandas.Series(os.getpid(), past.universe)", cell)
     assert os.getpid() not in level(cell["Cell"](), jobs=2)
+
+
+def test_a_class_that_cannot_be_sent_runs_here():
+    lock = threading.Lock()
+
+    class Locked(Strategy):
+        def score(self, past):
+            with lock:
+                return pd.Series(os.getpid(), past.universe)
+
+    assert level(Locked(), jobs=2) == [os.getpid()]
+    with pytest.raises(InputError, match="fresh process"):
+        backtester.audit(Locked(), small_market())
 
 
 def test_a_file_may_bear_a_library_s_name_and_hold_several_strategies(tmp_path):

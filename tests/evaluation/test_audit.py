@@ -14,8 +14,8 @@ from backtester.evaluation.foresight import too_good_to_be_true
 pytestmark = pytest.mark.xdist_group("vectorbt")  # it compiles once for each process
 
 
-def failed(strategy, **options):
-    result = backtester.audit(strategy, small_market(), jobs=2, **options)
+def failed(source, **options):
+    result = backtester.audit(source, small_market(), jobs=2, **options)
     assert result.passed == (not result.findings)
     return {check.name for check in result.checks if check.findings}
 
@@ -29,7 +29,7 @@ def test_a_faint_peek_behind_the_snapshot_is_caught(one_probe):
     class Peeking(Noise):
         def score(self, past):
             everything = past._past.adj_close.base
-            return super().score(past) + 1e-3 * np.nan_to_num(everything[-1, past._columns])
+            return super().score(past) + 1e-3 * np.nanmean(everything)
 
     result = backtester.audit(Peeking(), small_market(), jobs=2)
     assert [("cut off" in text, "scrambled" in text) for text in result.findings] == [(True, False), (False, True)]

@@ -4,7 +4,7 @@ import pytest
 from backtester.strategies import low_volatility, momentum, quality, value
 from backtester.strategies.cluster_forest import ClusterForest
 from kit import QUICK, quick
-from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
 import backtester
 from backtester.evaluation.signal import rank_ics, summarise_ics
@@ -36,7 +36,7 @@ def test_the_spread_subtracts_the_negative_class():
 
 
 def test_the_model_can_be_named_or_given():
-    choices = ["LogisticRegression", "sklearn.linear_model.LogisticRegression", LogisticRegression()]
+    choices = ["GaussianNB", "sklearn.naive_bayes.GaussianNB", GaussianNB()]
     first, *others = (quick(strategy={"model": model, "model_settings": None}).scores for model in choices)
     assert all(first.equals(other) for other in others) and not first.equals(quick().scores)
 
