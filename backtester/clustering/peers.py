@@ -44,7 +44,7 @@ class PeerGroups:
 
 
 def relative_to_peers(values: Table, groups: pd.Series) -> Table:
-    return values - values.groupby(groups).transform("mean")
+    return values - values.groupby(groups.reindex(values.index).to_numpy()).transform("mean").to_numpy()
 
 
 def find_peers(

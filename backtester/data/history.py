@@ -38,10 +38,12 @@ class History:
         companies = dataset.companies.set_index("ticker").reindex(tickers)
 
         def array(closes: pd.DataFrame) -> np.ndarray:
-            return np.asfortranarray(closes.reindex(columns=tickers).to_numpy())
+            values = np.full((len(calendar), len(tickers)), np.nan, order="F")
+            values[:, tickers.get_indexer(closes.columns)] = closes.to_numpy()
+            return values
 
         payouts = _payouts(dataset, tickers)
-        adj_close = array(dataset.adj_close).copy(order="F")
+        adj_close = array(dataset.adj_close)
         for day, column in zip(payouts["day"], payouts["column"], strict=True):
             adj_close[day:, column] = np.nan
         members = _members(dataset.membership, calendar, adj_close, companies["cik"])

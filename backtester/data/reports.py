@@ -77,16 +77,17 @@ class Reports:
 
         company = np.searchsorted(columns, rows["column"])
         reporting, first_rows = np.unique(company, return_index=True)
+        numbered = ~np.isnan(values) * np.arange(1, len(rows) + 1, dtype=np.int32)[:, None]
 
         def last_row(wanted: np.ndarray) -> np.ndarray:
             """Companies x names: the last wanted row that has a value, or -1."""
             found = np.full((len(columns), len(self.names)), -1)
-            numbers = np.where(wanted & ~np.isnan(values), np.arange(len(rows))[:, None], -1)
-            found[reporting] = np.maximum.reduceat(numbers, first_rows)
+            found[reporting] = np.maximum.reduceat(wanted * numbered, first_rows) - 1
             return found
 
         latest = last_row(current)
-        distance = np.append(rows["end"], 0)[latest][company] - rows["end"][:, None]
+        ends = np.append(rows["end"], 0).astype(np.int32)
+        distance = ends[latest].take(company, axis=0) - ends[:-1, None]
         year_before = last_row((YEAR_DAYS[0] <= distance) & (distance <= YEAR_DAYS[1]))
         padded = np.vstack([values, np.full(len(self.names), np.nan)])  # row -1 means unknown
         return Figures(
@@ -103,7 +104,7 @@ class Reports:
         chosen = first + np.flatnonzero((recent["end"] >= oldest) & np.isin(recent["column"], columns))
         chosen = chosen[np.argsort(self.rows["order"][chosen])]
         last = _is_last(*(self.rows[key][chosen] for key in ("column", "end", "annual")))
-        return self.rows.take(chosen[last]), self.values[chosen[last]]
+        return self.rows.take(chosen[last]), self.values.take(chosen[last], axis=0)
 
 
 def known_from(fundamentals: pd.DataFrame) -> pd.Series:

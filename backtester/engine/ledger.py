@@ -66,7 +66,7 @@ class Ledger:
 
         An order without a price lapses: a holding stays as it is, and a purchase's share stays cash.
         """
-        count = len(self.cash)
+        count, rate = len(self.cash), self._cost_rate
         places = np.flatnonzero((weights > 0) | (self.positions > 0))
         portfolio, column = np.divmod(places, weights.shape[1])
         held, weight = self.positions.take(places), weights.take(places)
@@ -78,20 +78,23 @@ class Ledger:
         budget = self.cash + total(held * tradable)
         room = 1 - total(weight * (~tradable & (held > 0)))
         share = weight / np.where(room > DUST, room, np.inf)[portfolio]
-        # Costs shrink the targets, which changes the costs; each pass divides the error by 1 / cost_rate.
-        costs = np.zeros(count)
+        share, movable = share * tradable, held * tradable
+        # Costs shrink the targets. Knowing which orders buy, they solve exactly; a few may then turn to sales.
+        direction = np.sign(share * budget[portfolio] - movable)
         while True:
-            target = np.where(tradable, share * (budget - costs)[portfolio], held)
-            traded = total(np.abs(target - held))
-            costs, before = self._cost_rate * traded, costs
-            if (np.abs(costs - before) <= 1e-14 * budget).all():
+            invested = (budget + rate * total(direction * movable)) / (1 + rate * total(direction * share))
+            change = share * invested[portfolio] - movable
+            if not (turned := (change < 0) & (direction >= 0)).any():
                 break
+            direction[turned] = -1
+        target, traded = held + change, total(np.abs(change))
+        costs = rate * traded
 
         value = self._values[-1][-1]
         if count == 1:
-            made = np.abs(target - held) > DUST * value[0]
+            made = np.abs(change) > DUST * value[0]
             kinds = np.where(held == 0, "open", np.where(target == 0, "close", "adjust"))
-            self._record(self.day, column[made], (target - held)[made], self._cost_rate, kinds[made])
+            self._record(self.day, column[made], change[made], rate, kinds[made])
         self.turnover += traded / np.where(value > 0, value, 1)
         self.positions.put(places, target)
         self.cash = np.maximum(budget - costs - total(target * tradable), 0)

@@ -44,14 +44,17 @@ class Valuation:
         """
         window = np.s_[start : end + 1]
         growth = self.marks[window] / np.where(self.marks[start] > 0, self.marks[start], np.inf)
-        written_off = self._written_off[start + 1 : end + 1]
-        paid = np.where(written_off.any(axis=0), start + 1 + written_off.argmax(axis=0), NEVER)
+        written_off = self._written_off[window]
+        ending = np.flatnonzero(written_off.any(axis=0) & ~written_off[0])
+        paid = np.full(growth.shape[1], NEVER)
+        paid[ending] = start + written_off[:, ending].argmax(axis=0)
         paid = np.where(self.delisting_day <= horizon, self.delisting_day, paid)
         paid[(paid <= start) | (paid > end) | (growth[0] == 0)] = NEVER
 
         gone = np.flatnonzero(paid != NEVER)
-        as_cash = growth[paid[gone] - start, gone] * self.cash_index[window, None] / self.cash_index[paid[gone]]
-        growth[:, gone] = np.where(np.arange(start, end + 1)[:, None] >= paid[gone], as_cash, growth[:, gone])
+        for column, day in zip(gone, paid[gone], strict=True):
+            interest = self.cash_index[day : end + 1] / self.cash_index[day]
+            growth[day - start :, column] = growth[day - start, column] * interest
         return growth, paid
 
     def returns(self, start: pd.Timestamp, end: pd.Timestamp) -> pd.Series:

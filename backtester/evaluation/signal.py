@@ -40,7 +40,7 @@ def rank_ics(timeline: Timeline, decisions: list[Decision]) -> pd.DataFrame:
             returns = timeline.next_returns[decision.date].reindex(decision.scores.index)
             table.iat[row, 0] = correlation(decision.scores.to_numpy(), returns.to_numpy())
             if decision.peers:
-                relative = relative_to_peers(returns, decision.peers.groups.reindex(returns.index))
+                relative = relative_to_peers(returns, decision.peers.groups)
                 table.iat[row, 1] = correlation(decision.scores.to_numpy(), relative.to_numpy())
     return table
 

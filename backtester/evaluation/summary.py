@@ -36,29 +36,23 @@ def evaluate(backtest: Backtest) -> Evaluation:
     luck_figures, random_sharpes = luck.summary(equity["strategy"], rate)
     ics = rank_ics(timeline, decisions)
     table = decision_table(backtest, ics)
-
-    figures: dict[str, Any] = {"start": equity.index[0], "end": equity.index[-1], "decisions": len(decisions)}
-    for name, values in equity.items():
-        figures[name] = metrics.performance(values, rate)
-        if book := backtest.books.get(name):
-            figures[name] |= trading_figures(book)
-    figures["strategy"]["break_even_cost_bps"] = _break_even_bps(backtest)
-    if overlaid := backtest.overlaid:
-        del figures["overlay"]["average_positions"]
-        figures["overlay"] |= {"switches": overlaid.switches, "switch_costs": overlaid.switch_costs}
-    figures |= {
-        "signal": summarise_ics(ics) | score_profile(timeline, decisions),
-        "luck": luck_figures,
-        "intervals": intervals(equity, rate, config.seed),
-        "attribution": attribution(equity, rate, timeline.dataset.factors),
-        "drawdowns": metrics.worst_drawdowns(equity["strategy"]),
-        "episodes": {} if timeline.dataset.simulated else metrics.episodes(equity),
-        "by_regime": {} if backtest.regimes is None else metrics.by_regime(equity, backtest.regimes, rate),
-        "data": _data_figures(backtest, table),
-        "notes": _notes(backtest),
-    }
-    figures = plain(figures)
-
+    figures = plain(
+        {
+            "start": equity.index[0],
+            "end": equity.index[-1],
+            "decisions": len(decisions),
+            **_series_figures(backtest, equity, rate),
+            "signal": summarise_ics(ics) | score_profile(timeline, decisions),
+            "luck": luck_figures,
+            "intervals": intervals(equity, rate, config.seed),
+            "attribution": attribution(equity, rate, timeline.dataset.factors),
+            "drawdowns": metrics.worst_drawdowns(equity["strategy"]),
+            "episodes": {} if timeline.dataset.simulated else metrics.episodes(equity),
+            "by_regime": {} if backtest.regimes is None else metrics.by_regime(equity, backtest.regimes, rate),
+            "data": _data_figures(backtest, table),
+            "notes": _notes(backtest),
+        }
+    )
     sampled = luck.values.iloc[np.unique(np.linspace(0, len(equity) - 1, BAND_POINTS).astype(int))]
     details = {
         "daily_rate": rate,
@@ -68,6 +62,16 @@ def evaluate(backtest: Backtest) -> Evaluation:
         **quarter_details(backtest),
     }
     return Evaluation({"verdict": verdict(figures, table, config.min_coverage), **figures}, table, plain(details))
+
+
+def _series_figures(backtest: Backtest, equity: pd.DataFrame, rate: np.ndarray) -> dict[str, dict[str, float]]:
+    figures = {name: metrics.performance(values, rate) for name, values in equity.items()}
+    for name, book in backtest.books.items():
+        figures[name] |= trading_figures(book)
+    figures["strategy"]["break_even_cost_bps"] = _break_even_bps(backtest)
+    if overlaid := backtest.overlaid:
+        figures["overlay"] |= {"switches": overlaid.switches, "switch_costs": overlaid.switch_costs}
+    return figures
 
 
 def trading_figures(book: Book) -> dict[str, float]:
