@@ -14,14 +14,14 @@ class Valuation:
 
     def __init__(self, history: History, decisions: pd.DatetimeIndex) -> None:
         self.history = history
-        self.priced = np.ascontiguousarray(~np.isnan(history.adj_close))
-        self.marks = np.zeros(self.priced.shape)  # the last price; 0 before the first
+        self.marks = np.array(history.adj_close, order="C")  # the last price; 0 before the first
+        self.priced = ~np.isnan(self.marks)
         self._written_off = np.zeros(self.priced.shape, dtype=bool)
-        mark, gap = np.zeros((2, len(history.tickers)))
+        mark, last_priced = np.zeros(len(history.tickers)), np.full(len(history.tickers), -1)
         for day, priced in enumerate(self.priced):
-            mark = self.marks[day] = np.where(priced, history.adj_close[day], mark)
-            gap = np.where(priced, 0, gap + 1)
-            self._written_off[day] = gap >= MAX_GAP_DAYS
+            np.copyto(self.marks[day], mark, where=~priced)
+            mark, last_priced[priced] = self.marks[day], day
+            self._written_off[day] = last_priced <= day - MAX_GAP_DAYS
         days = history.calendar.get_indexer(decisions)
         self._written_off[days] |= ~self.priced[days] & ~history.members[days]
 
