@@ -1,0 +1,26 @@
+"""What a release stored must open in every later one. The samples are invented, and are never regenerated."""
+
+from pathlib import Path
+
+import pytest
+
+import backtester
+
+FORMATS = Path(__file__).with_name("formats")
+
+
+def test_dataset_format_1():
+    dataset = backtester.Dataset.read(FORMATS / "dataset-1")
+    assert dataset.name == "Format 1"
+    assert dataset.adj_close.loc["2020-03-03", "AAA"] == 10.5 and dataset.raw_close.loc["2020-03-02", "AAA"] == 20
+    assert dataset.fundamentals[["months", "revenue", "moat"]].to_numpy().tolist() == [[3, 100, 7], [12, 900, 2]]
+    tables = (dataset.membership, dataset.splits, dataset.delistings, dataset.companies, dataset.market, dataset.factors)
+    assert [table.shape for table in tables] == [(2, 3), (1, 3), (1, 3), (2, 4), (2, 3), (1, 1)]
+
+
+def test_result_format_1():
+    result = backtester.Result.load(FORMATS / "result-1")
+    assert result.equity["strategy"].iloc[-1] == pytest.approx(result.metrics["strategy"]["final_value"])
+    assert result.scores["date"].nunique() == result.holdings["date"].nunique() == result.metrics["decisions"] == 2
+    assert len(result.trades) > 3 and "Peer groups" in result.report()
+    assert backtester.compare(result, result).table["sharpe"][0] == pytest.approx(result.metrics["strategy"]["sharpe"])
