@@ -7,12 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from backtester.api.comparing import Comparison, compare
-    from backtester.api.markets import Comovement, Regimes, comovement, regimes
-    from backtester.api.picking import Picks, picks
+    from backtester.api.audit import Audit, audit
+    from backtester.api.comovement import Comovement, comovement
+    from backtester.api.compare import Comparison, compare
+    from backtester.api.picks import Picks, picks
+    from backtester.api.regimes import Regimes, regimes
     from backtester.api.result import Result
-    from backtester.api.running import Audit, audit, backtest, run
-    from backtester.api.sweeping import Sweep, sweep
+    from backtester.api.run import backtest, run
+    from backtester.api.sweep import Sweep, sweep
     from backtester.clustering.peers import PeerGroups, PeerMethod, find_peers
     from backtester.clustering.relative import peer_features, peer_labels
     from backtester.clustering.scaling import deciles, scale
@@ -25,12 +27,14 @@ if TYPE_CHECKING:
     from backtester.errors import InputError, StrategyError
 
 _EXPORTS = {
-    "api.comparing": "Comparison compare",
-    "api.markets": "Comovement Regimes comovement regimes",
-    "api.picking": "Picks picks",
+    "api.audit": "Audit audit",
+    "api.comovement": "Comovement comovement",
+    "api.compare": "Comparison compare",
+    "api.picks": "Picks picks",
+    "api.regimes": "Regimes regimes",
     "api.result": "Result",
-    "api.running": "Audit audit backtest run",
-    "api.sweeping": "Sweep sweep",
+    "api.run": "backtest run",
+    "api.sweep": "Sweep sweep",
     "clustering.peers": "PeerGroups PeerMethod find_peers",
     "clustering.relative": "peer_features peer_labels",
     "clustering.scaling": "deciles scale",

@@ -20,7 +20,7 @@ MANIFEST = ".backtester"  # the kind of output, then the files that we wrote and
 _FORMULA_START = r"^(?='*\s*[=+\-@\t\r])"
 
 
-def require_writable(folder: Path, kind: str = "data") -> None:
+def require_writable(folder: Path, kind: str) -> None:
     """Refuse a folder that is not ours. Call it before long work, so that the refusal comes at once."""
     existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not existing.is_dir():
@@ -39,7 +39,7 @@ def _manifest(folder: Path) -> list[str]:
 
 
 @contextmanager
-def staged_folder(folder: Path, kind: str = "data") -> Iterator[Path]:
+def staged_folder(folder: Path, kind: str) -> Iterator[Path]:
     """Yield a scratch folder whose files replace our earlier ones in `folder` if the block succeeds."""
     require_writable(folder, kind)
     folder = folder.resolve()
@@ -69,7 +69,7 @@ def _replace_ours(folder: Path, staging: Path, names: list[str]) -> None:
         (folder / name).unlink()
 
 
-def save_files(folder: str | Path, files: Mapping[str, Any], kind: str = "data") -> Path:
+def save_files(folder: str | Path, files: Mapping[str, Any], kind: str) -> Path:
     """Write each value under its name: a DataFrame as `.csv`, a mapping as `.json`, text as it is."""
     folder = Path(folder).expanduser()
     with staged_folder(folder, kind) as staging:

@@ -14,7 +14,14 @@ def test_dataset_format_1():
     assert dataset.name == "Format 1"
     assert dataset.adj_close.loc["2020-03-03", "AAA"] == 10.5 and dataset.raw_close.loc["2020-03-02", "AAA"] == 20
     assert dataset.fundamentals[["months", "revenue", "moat"]].to_numpy().tolist() == [[3, 100, 7], [12, 900, 2]]
-    tables = (dataset.membership, dataset.splits, dataset.delistings, dataset.companies, dataset.market, dataset.factors)
+    tables = (
+        dataset.membership,
+        dataset.splits,
+        dataset.delistings,
+        dataset.companies,
+        dataset.market,
+        dataset.factors,
+    )
     assert [table.shape for table in tables] == [(2, 3), (1, 3), (1, 3), (2, 4), (2, 3), (1, 1)]
 
 

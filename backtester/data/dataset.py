@@ -93,7 +93,7 @@ class Dataset:
         import tomli_w
 
         folder = Path(folder).expanduser()
-        with staged_folder(folder) as staging:
+        with staged_folder(folder, "dataset") as staging:
             pq.write_table(self._long_prices(), staging / "prices.parquet")
             for name, table in self._records().items():
                 if len(table):

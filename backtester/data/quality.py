@@ -14,8 +14,6 @@ from backtester.data.history import History
 from backtester.data.oddities import blemishes
 from backtester.errors import InputError
 
-__all__ = ["Checkup", "blemishes", "check"]
-
 
 @dataclass(frozen=True, repr=False)
 class Checkup:

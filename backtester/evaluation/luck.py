@@ -85,7 +85,7 @@ def _imitate(
     # Companies with one model tie, and are told apart by a lasting random order. A rank's low digits hold
     # that, so a plain sort of integers does the work of a far slower argsort.
     bits = tickers.bit_length()
-    key_type = np.int32 if 2 * bits < 32 else np.int64
+    key_type: Any = np.int32 if 2 * bits < 32 else np.int64
     by_priority = random.permuted(np.tile(np.arange(tickers), (portfolios, 1)), axis=1)
     priority = by_priority.argsort(axis=1).astype(key_type)
     rows = tickers * np.arange(portfolios)[:, None]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.data.quality import blemishes
+from backtester.data.oddities import blemishes
 from backtester.engine.backtest import Backtest
 from backtester.engine.trading import Book
 from backtester.evaluation import metrics

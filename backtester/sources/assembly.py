@@ -19,6 +19,7 @@ from backtester.sources.prices import benchmark_days, market_table, member_quote
 from backtester.sources.shares import true_splits, without_other_class
 from backtester.sources.store import Store, last_close
 
+KIND = "fetch sp500"
 TOLERATED_BEHIND = 0.02  # of today's members
 
 
@@ -56,7 +57,7 @@ def assemble(
 
 def publish(tables: dict[str, pd.DataFrame], out: Path) -> Dataset:
     """Replace the dataset in `out`, but only with one that reads back."""
-    with staged_folder(out) as staging:
+    with staged_folder(out, KIND) as staging:
         for name, table in tables.items():
             if name in ("prices", "fundamentals"):
                 table.to_parquet(staging / f"{name}.parquet", index=False)

@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 STATUSES = {"all": ("false", "true"), "open": ("false",), "closed": ("true",)}  # values of `closed`
 PAGE_SIZE = 100
+KIND = "fetch polymarket"
 MIDNIGHT_SAMPLE = pd.Timedelta(minutes=30)  # a price taken just after midnight closes the day before
 SETTLING = pd.Timedelta(days=2)
 
@@ -71,7 +72,7 @@ def fetch_polymarket(
     if status not in STATUSES:
         raise InputError(f"status must be one of {', '.join(STATUSES)}; got '{status}'.")
     out, client = Path(out).expanduser(), Client()
-    store = Store(out, fresh_from=_today() + MIDNIGHT_SAMPLE)
+    store = Store(out, KIND, fresh_from=_today() + MIDNIGHT_SAMPLE)
     try:
         filters = {"tag_id": _tag_id(client, str(tag))} if tag else {}
         found = [market for closed in STATUSES[status] for market in _listing(client, count, closed=closed, **filters)]
@@ -90,7 +91,7 @@ def fetch_polymarket(
         raise InputError(f"Got no prices, so nothing was written.\n{outcome}\nTry again later.")
     closes = pd.concat(histories, names=["market"]).reset_index()[["date", "market", "close"]]
     titles = pd.DataFrame([(m.id, m.title) for m in markets if m.id in histories], columns=["market", "title"])
-    save_files(out, {"closes.csv": closes, "titles.csv": titles})
+    save_files(out, {"closes.csv": closes, "titles.csv": titles}, KIND)
     return FetchedMarkets(out, outcome, closes, titles)
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from backtester.errors import InputError
 from backtester.sources import edgar, factors, lists, prices
-from backtester.sources.assembly import assemble, publish, trading_days
+from backtester.sources.assembly import KIND, assemble, publish, trading_days
 from backtester.sources.quotes import FIRST_DAY
 from backtester.sources.store import Outcome, Store, last_close
 from backtester.sources.summary import Fetched
@@ -45,7 +45,7 @@ def fetch_sp500(
     sec = edgar.sec_client(contact or os.environ.get(edgar.CONTACT_VARIABLE))
     token = (tiingo_token or os.environ.get(TOKEN_VARIABLE, "")).strip()
     tiingo = Tiingo(token, tiingo_per_hour) if token else None
-    store = Store(out, fresh_from=last_close())
+    store = Store(out, KIND, fresh_from=last_close())
 
     outcomes = [store.update("Membership", lists.downloads(Client(), store))]
     if not (members := lists.stored_members(store, start)):

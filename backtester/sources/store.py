@@ -69,13 +69,14 @@ def listed(names: list[str], most: int = 12) -> str:
 class Store:
     """A file's modification time says when it was fetched, and `NAME.absent` when the service lacked it."""
 
-    def __init__(self, out: Path, fresh_from: pd.Timestamp) -> None:
-        require_writable(out)
+    def __init__(self, out: Path, kind: str, fresh_from: pd.Timestamp) -> None:
+        require_writable(out, kind)
         self.folder = out / ".downloads"
         self.fresh_from = fresh_from
         try:
             out.mkdir(parents=True, exist_ok=True)
-            (out / MANIFEST).touch()
+            if not (out / MANIFEST).exists():
+                (out / MANIFEST).write_text(kind, encoding="utf-8")
             self.folder.mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot write in {out}: {error.strerror}. Choose another --out.") from None

@@ -6,7 +6,8 @@ from typer.testing import CliRunner
 
 from backtester.cli.check import check as command
 from backtester.data.dataset import Dataset
-from backtester.data.quality import blemishes, check
+from backtester.data.oddities import blemishes
+from backtester.data.quality import check
 from backtester.errors import InputError
 
 DAYS = pd.bdate_range("2020-01-01", periods=60)

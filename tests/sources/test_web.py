@@ -60,7 +60,7 @@ def test_an_outage_ends_the_run_and_the_next_starts_with_those_not_tried(out):
     def fail():
         raise web.Failed("down")
 
-    store = Store(out, now())
+    store = Store(out, "test", now())
     downloads = [Download(str(n), str(n), fail if n < 5 else bytes) for n in range(7)]
     assert store.update("Service", downloads).waiting == ["5", "6"]
     assert store.update("Service", downloads).fetched == ["5", "6"]

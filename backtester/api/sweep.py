@@ -146,7 +146,7 @@ class _Search:
             pd.DataFrame(clusters, walk.dates, ["k", "silhouette"], float)
         )
         baselines: dict[tuple[float, float], pd.Series] = {}
-        for number in numbers:
+        for number in track(numbers, "Trading", len(numbers)):
             backtest, rule = (
                 Backtest(self.configs[number], timeline, walk, regimes),
                 self.configs[number].portfolio,

@@ -1,0 +1,124 @@
+"""Groups of series that move together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from backtester.api.closes import Closes, Day, Options, open_closes, require_positive
+from backtester.api.page import Reported, simulated_notice
+from backtester.clustering import comovement as spectral
+from backtester.context import Context
+from backtester.data.dataset import Dataset
+from backtester.data.series import read_titles
+from backtester.errors import InputError
+from backtester.evaluation.structure import describe_groups
+from backtester.output import plain
+from backtester.report.comovement import comovement_report, comovement_summary
+
+MAX_SERIES = 8_000
+
+
+class _Options(Options):
+    kind: Literal["price", "probability"] | None
+    max_k: int = Field(ge=3, le=200)
+    min_overlap: int = Field(ge=3)
+    epsilon: float = Field(gt=0, lt=0.5)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comovement(Reported):
+    kind = "comovement"
+
+    found: spectral.SeriesGroups
+    titles: pd.Series
+    metrics: dict[str, Any]
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """`name, cluster`, and the reason where a series has none."""
+        table = pd.DataFrame({"cluster": self.found.clusters.astype("Int64"), "reason": self.found.unclustered})
+        if len(self.titles):
+            table["title"] = self.titles
+        return table.sort_index().sort_values("cluster", kind="stable").reset_index(names="name")
+
+    @property
+    def elbow(self) -> pd.DataFrame:
+        return self.found.trace[["k", "inertia"]].reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return comovement_summary(self.titles, self.metrics)
+
+    def report(self) -> str:
+        return comovement_report(self.found, self.titles, self.metrics)
+
+    def files(self) -> dict[str, Any]:
+        files = {"clusters.csv": self.clusters, "elbow.csv": self.elbow, "metrics.json": self.metrics}
+        return files | simulated_notice(self.metrics["simulated"])
+
+
+def comovement(
+    closes: Closes,
+    *,
+    titles: str | Path | pd.DataFrame | None = None,
+    kind: Literal["price", "probability"] | None = None,
+    start: Day = None,
+    end: Day = None,
+    k: int | None = None,
+    max_k: int = spectral.MAX_K,
+    min_overlap: int = spectral.MIN_OVERLAP,
+    epsilon: float = 0.01,
+    seed: int = 0,
+) -> Comovement:
+    """Group daily closes, wide or long, or a dataset's prices, by how their changes correlate.
+
+    Values all within 0..1 count as probabilities unless `kind` says otherwise; they are kept `epsilon` from both ends.
+    """
+    given = {"start": start, "end": end, "k": k, "seed": seed, "kind": kind}
+    options = _Options.checked(given | {"max_k": max_k, "min_overlap": min_overlap, "epsilon": epsilon})
+    names = pd.Series(dtype="str") if titles is None else read_titles(titles)
+    source, table = open_closes(closes)
+    simulated = isinstance(table, Dataset) and table.simulated
+    if isinstance(table, Dataset):
+        names = table.companies.set_index("ticker")["name"].dropna() if titles is None else names
+        table = table.adj_close
+    table = options.within(table)
+    if start or end:
+        table = table.dropna(axis=1, how="all")
+    if not 3 <= table.shape[1] <= MAX_SERIES:
+        raise InputError(
+            f"comovement takes from 3 to {MAX_SERIES:,} series; {source} has {table.shape[1]:,} in that period."
+        )
+
+    highest = table.max()
+    kind = kind or ("probability" if highest.max() <= 1 else "price")
+    if kind == "probability":
+        if highest.max() > 1:
+            raise InputError(
+                f"{source}: {highest.idxmax()} reaches {highest.max():g}, but a probability lies within 0..1."
+            )
+        table = table.clip(epsilon, 1 - epsilon)
+        table = table / (1 - table)
+    require_positive(source, table)
+    found = spectral.group_series(np.log(table).diff(), Context(seed), options.k, max_k, min_overlap)
+    if len(found.clusters) < 3:
+        raise InputError(
+            f"{source}: too few series can be grouped ({found.unclustered.index[0]} is {found.unclustered.iloc[0]}). "
+            "Give more days, or lower --min-overlap."
+        )
+    metrics = {
+        "source": source,
+        "simulated": simulated,
+        "kind": kind,
+        "start": table.index[0],
+        "end": table.index[-1],
+        "k": found.k,
+        "eigenvectors": found.embedding.shape[1],
+        "groups": describe_groups(found),
+        "unclustered": found.unclustered.to_dict(),
+        "seed": seed,
+    }
+    return Comovement(found, names, plain(metrics))
