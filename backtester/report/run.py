@@ -172,9 +172,10 @@ def _importance(table: pd.DataFrame) -> Chart:
             interpolation="none",
             extent=(*span, table.shape[1] - 0.5, -0.5),
         )
+        low, high = np.nanquantile(table, [0.03, 0.97])  # a few extremes would wash out the rest
+        image.set_clim(low, high)
         axes.set_yticks(range(table.shape[1]), [words(name)[:30] for name in table], fontsize=8)
         axes.grid(False)
         as_dates(axes, most=4)
-        low, high = image.get_clim()
-        chart.legend = {percent(low): "#f7fbff", percent(high): "#08306b"}
+        chart.legend = {f"{percent(low)} or less": "#f7fbff", f"{percent(high)} or more": "#08306b"}
     return chart

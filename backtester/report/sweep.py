@@ -24,7 +24,9 @@ def sweep_summary(name: str, table: pd.DataFrame, metrics: dict[str, Any]) -> st
         shown["rank_ic"].map(number, spec=".3f"),
     )
     title = f"Sweep of {name} on {metrics['provenance']['data']}, {metrics['start']} to {metrics['end']}"
-    caption = "Means over seeds" + ", with the overlay" * (metrics["judged"] == "overlay")
+    seeds = table["seed"].nunique() if metrics["varied"] else 1
+    caption = f"Means over {seeds} seeds" if seeds > 1 else "One trial a row"
+    caption += ", with the overlay" * (metrics["judged"] == "overlay")
     caption += f"; the {len(shown)} best of {len(means)} variants" * (len(shown) < len(means))
     failures = [
         f"Failed: {', '.join(f'{key}={row[key]}' for key in dict.fromkeys([*keys, 'seed']))}: {row['error']}"

@@ -50,14 +50,15 @@ function drawTrace({ trace, k: chosen }) {
 }
 
 function listGroups({ groups, ratios }) {
-  const rows = groups.map(({ group, size, sectors, members, typical }) => [
+  const rows = groups.map(({ group, size, sectors, members }) => [
     group,
     size,
     members.map((company) => tickers[company]).join(", "),
-    sectors.map(([sector, share]) => `${words(sector)} ${share}%`.replaceAll(" ", "\u00a0")).join("\n"),
-    ...typical,
+    sectors.map(([sector, share]) => `${words(sector)} ${share}%`).join(", "),
   ]);
-  fillTable(byId("groups"), ["Group", "Size", "Largest members", "Main sectors", ...ratios.map(words)], rows, [0, 2, 3]);
+  fillTable(byId("groups"), ["Group", "Size", "Largest members", "Main sectors"], rows, [0, 2, 3]);
+  const medians = ratios.map((name, n) => [words(name), ...groups.map(({ typical }) => typical[n])]);
+  fillTable(byId("ratios"), ["Median, by group", ...groups.map(({ group }) => group)], medians, [0]);
   [...byId("groups").tBodies[0].rows].forEach(({ cells: [first] }, n) =>
     first.prepend(draw(first, "i", { style: `background:${colour(groups[n].group)}` })),
   );
