@@ -1,6 +1,7 @@
 """The settings of a run: their defaults, their limits, and errors that say what to type instead."""
 
 import datetime
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
@@ -110,7 +111,9 @@ _SECTIONS: dict[str, type[Section]] = {
 
 
 def parse_value(text: str) -> Any:
-    """A value as TOML reads it; a bare word is text."""
+    """A value as TOML reads it; a bare word is text, and 1/3 a number."""
+    if fraction := re.fullmatch(r"\s*(\d+)/([1-9]\d*)\s*", text):
+        return int(fraction[1]) / int(fraction[2])
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:

@@ -109,6 +109,8 @@ def comovement(
             f"{source}: too few series can be grouped ({found.unclustered.index[0]} is {found.unclustered.iloc[0]}). "
             "Give more days, or lower --min-overlap."
         )
+    if k and k >= len(found.clusters):
+        raise InputError(f"k should be under the {len(found.clusters)} series that can be grouped; got {k}.")
     metrics = {
         "source": source,
         "simulated": simulated,

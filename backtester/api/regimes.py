@@ -98,6 +98,8 @@ def _one_series(closes: Closes | None, column: str | None) -> tuple[str, pd.Seri
     simulated = isinstance(table, Dataset) and table.simulated
     if isinstance(table, Dataset):
         table, column = table.market, column or "nasdaq"
+        if table.empty:
+            raise InputError(f"The dataset {source} has no market table. Add one with a nasdaq column, or name a file.")
     if column is None and table.shape[1] > 1:
         raise InputError(
             f"{source} holds {table.shape[1]} series ({', '.join(table.columns[:5])}). Name one with --column."

@@ -153,7 +153,7 @@ class _Search:
             )
             if (costs := (rule.cost_bps, rule.capital)) not in baselines:
                 baselines[costs] = Book.of_all_members(timeline, walk.dates, rule).equity
-            yield number, backtest, Trial.of(backtest, baselines[costs], by_decision)
+            yield number, backtest, Trial.of(backtest, baselines[costs], by_decision, self.series)
 
     def _column(self, figure: str) -> str:
         return f"overlay_{figure}" if self.series == "overlay" else figure

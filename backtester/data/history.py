@@ -92,9 +92,8 @@ class History:
         """By day: the member companies, those with a price, and their share."""
         priced = (self.members & ~np.isnan(self.adj_close)).sum(axis=1)
         members = self.members.sum(axis=1) if self.has_membership else priced
-        return pd.DataFrame(
-            {"members": members, "priced": priced, "coverage": priced / np.maximum(members, 1)}, self.calendar
-        )
+        share = priced / np.maximum(members, 1) if self.has_membership else 1.0
+        return pd.DataFrame({"members": members, "priced": priced, "coverage": share}, self.calendar)
 
 
 def _payouts(dataset: Dataset, tickers: pd.Index) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from backtester.data.faults import TICKER_TABLES
 from backtester.data.folders import existing_folder, find_tables, read_description
 from backtester.data.history import History
 from backtester.data.oddities import blemishes
+from backtester.data.trading_days import calendar_faults
 from backtester.errors import InputError
 
 
@@ -57,7 +58,7 @@ def check(folder: str | Path, min_coverage: float = 0.9) -> Checkup:
         if tables[name] is not None
     }
     return Checkup(
-        faults=faults,
+        faults=[*faults, *calendar_faults(dataset.adj_close)],
         dataset=dataset,
         coverage=coverage_by_year(history),
         covered_from=first_covered_day(history, min_coverage),

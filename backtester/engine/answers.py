@@ -29,8 +29,18 @@ def clean_features(features: Any, universe: pd.Index, known: pd.Index) -> pd.Dat
     return features
 
 
-def clean_labels(labels: Any, rows: pd.Index) -> pd.Series:
-    return _by_ticker("labels", labels, pd.Series, rows, rows).dropna()
+def clean_labels(labels: Any, rows: pd.Index, must_rise: bool) -> pd.Series:
+    """scikit-learn sorts classes by the alphabet, which would put "low" above "high"."""
+    labels = _by_ticker("labels", labels, pd.Series, rows, rows).dropna()
+    if must_rise and isinstance(labels.dtype, pd.CategoricalDtype) and labels.cat.ordered:
+        return labels.cat.codes
+    labels = pd.Series(labels.to_numpy(), labels.index).infer_objects()
+    if must_rise and len(labels) and not pd.api.types.is_numeric_dtype(labels):
+        raise InputError(
+            f"labels returned {labels.iloc[0]!r}, and text does not say which class is best. Return numbers or an "
+            "ordered category, or choose the class in score_predictions."
+        )
+    return labels
 
 
 def best_first(scores: pd.Series, date: pd.Timestamp, seed: int) -> pd.Series:

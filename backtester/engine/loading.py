@@ -36,7 +36,8 @@ class LoadedStrategy:
     settings: dict[str, Any]
     context: Context
     learns: bool
-    code: UserCode | None = None  # a file's text, or else
+    code: UserCode | None = None  # a file's text,
+    arguments: dict[str, Any] = field(default_factory=dict)  # and what to make its class with; or else
     template: Strategy | None = None  # an object to copy
     keep_state: bool = False  # one copy for all dates, for the audit to see whether that matters
     _kept: Strategy | None = field(default=None, repr=False)
@@ -54,8 +55,8 @@ class LoadedStrategy:
         if self.template is not None:
             strategy = copy.deepcopy(self.template)
         else:
-            strategy = getattr(importlib.import_module(ENTRY), self.name)(**copy.deepcopy(self.settings))
-        strategy.context = self.context
+            strategy = getattr(importlib.import_module(ENTRY), self.name)(**copy.deepcopy(self.arguments))
+        vars(strategy)["context"] = self.context  # it may be a frozen dataclass
         return strategy
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -92,15 +93,23 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
             raise InputError(f"strategy.use: '{use}' is neither a .py file nor a built-in. {suggestion(use, names)}")
         template = _only_class(importlib.import_module(f"{BUILT_IN}.{use}"), use, "")(**settings)
     elif isinstance(use, type) and issubclass(use, Strategy):
-        template = use(**settings)
+        with _blamed_on(f"{use.__name__} could not be set up"):
+            template = use(**settings)
     elif isinstance(use, Strategy):
+        if settings and type(use).__init__ is not Strategy.__init__:
+            name = type(use).__name__
+            raise InputError(
+                f"{name} has its own __init__, which new settings must go through. Pass {name}, not {name}()."
+            )
         template = copy.deepcopy(use)
         vars(template).update(check_settings(type(use), settings_of(use) | settings))
     else:
         raise InputError(f"strategy.use should be a built-in's name, a .py file or a Strategy; got {use!r}.")
     kind = type(template)
     learns = isinstance(template, LearningStrategy)
-    return LoadedStrategy(_address(kind), kind.__name__, settings_of(template), context, learns, template=template)
+    return LoadedStrategy(
+        _address(kind), kind.__name__, _all_settings(template, settings), context, learns, template=template
+    )
 
 
 def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:
@@ -111,9 +120,14 @@ def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedSt
     code = UserCode(path)
     with code.importable(), _blamed_on(f"{path.name} could not be loaded"):
         kind = _only_class(importlib.import_module(ENTRY), path.name, name)
-        settings = settings_of(kind(**settings))
+        resolved = _all_settings(kind(**settings), settings)
     name = name or kind.__name__
-    return LoadedStrategy(f"{path}:{name}", name, settings, context, issubclass(kind, LearningStrategy), code=code)
+    return LoadedStrategy(f"{path}:{name}", name, resolved, context, issubclass(kind, LearningStrategy), code, settings)
+
+
+def _all_settings(strategy: Strategy, given: dict[str, Any]) -> dict[str, Any]:
+    """An `__init__` of the user's own may skip validation, and may take arguments that are no attributes."""
+    return given | check_settings(type(strategy), settings_of(strategy))
 
 
 def _only_class(module: ModuleType, source: str, name: str) -> type[Strategy]:
@@ -150,7 +164,11 @@ def _blamed_on(failure: str) -> Iterator[None]:
         frames = [
             frame
             for frame in traceback.extract_tb(error.__traceback__)
-            if not (is_installed(frame.filename) or frame.filename.startswith(ours) or ".pyx" in frame.filename)
+            if not (
+                is_installed(frame.filename)
+                or frame.filename.startswith(ours)
+                or frame.filename.endswith((".pyx", "<string>"))
+            )
         ]
         lines = [
             f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}\n    {frame.line}' for frame in frames

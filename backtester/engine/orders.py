@@ -19,7 +19,8 @@ def plan_orders(
     held = _by_known_ticker(holdings, tickers).reindex(tickers, fill_value=0.0).to_numpy(dtype=float)
     price = (history.adj_close if history.raw_close is None else history.raw_close)[day]
     price = np.where(np.isnan(history.adj_close[day]), np.nan, price)
-    wanted = choose(tickers.get_indexer(scores.index)[None], held[None] > 0, history, day, rule)[0]
+    gone = timeline.valuation.gone(day)
+    wanted = choose(tickers.get_indexer(scores.index)[None], ((held > 0) & ~gone)[None], history, day, rule)[0]
 
     # What has no price to trade at stays out of the sums, as in a backtest; a purchase's share stays cash.
     priced = ~np.isnan(price)
@@ -32,8 +33,8 @@ def plan_orders(
 
     rows = np.flatnonzero(wanted | (held > 0))
     reason = np.select(
-        [~wanted[rows], ~priced[rows], held[rows] == 0, change[rows] != 0],
-        [reasons_to_sell(rows, scores, history, day), "no price today", BOUGHT, "rebalance"],
+        [gone[rows], ~wanted[rows], ~priced[rows], held[rows] == 0, change[rows] != 0],
+        ["no longer trades", reasons_to_sell(rows, scores, history, day), "no price today", BOUGHT, "rebalance"],
         reasons_to_keep(tickers[rows], scores, rule),
     )
     orders = pd.DataFrame(
@@ -46,7 +47,9 @@ def plan_orders(
             "price": price[rows].round(4),
             "value": np.abs(change * price)[rows].round(2),
             "reason": np.where(
-                (held[rows] == 0) & (change[rows] == 0) & priced[rows], f"{BOUGHT}, but too dear", reason
+                (held[rows] == 0) & (change[rows] == 0) & priced[rows],
+                f"{BOUGHT}, but not enough cash for a share",
+                reason,
             ),
         }
     )

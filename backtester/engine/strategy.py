@@ -43,7 +43,7 @@ class Strategy:
 
     def report_peers(self, peers: PeerGroups) -> None:
         """Show this decision's peer groups in the report, in `scores.csv` and in `picks.csv`."""
-        self._peers = peers
+        vars(self)["_peers"] = peers
 
 
 class LearningStrategy(Strategy):

@@ -10,6 +10,7 @@ from backtester.config import Config
 from backtester.data.coverage import first_covered
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
+from backtester.data.trading_days import calendar_faults
 from backtester.engine.schedule import decision_dates
 from backtester.engine.valuation import Valuation
 from backtester.errors import InputError
@@ -26,6 +27,8 @@ class Timeline:
             if config.end < self.history.calendar[-1].date():
                 self.history = self.history.until(pd.Timestamp(config.end))
         self.calendar = self.history.calendar
+        for fault in calendar_faults(dataset.adj_close[: self.calendar[-1]]):
+            raise InputError(fault)
         self.decisions = decision_dates(self.calendar, config.lag_days)
 
     @cached_property

@@ -57,6 +57,10 @@ class Valuation:
             growth[day - start :, column] = growth[day - start, column] * interest
         return growth, paid
 
+    def gone(self, day: int) -> np.ndarray:
+        """Whether a holder of each ticker has been paid out by `day`."""
+        return np.where(self.delisting_day == NEVER, self._written_off[day], self.delisting_day <= day)
+
     def returns(self, start: pd.Timestamp, end: pd.Timestamp) -> pd.Series:
         """The return of each company in the universe at `start`, from what was known at `end`."""
         first, last = self.history.calendar.get_indexer([start, end])

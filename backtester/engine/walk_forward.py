@@ -30,7 +30,7 @@ from backtester.engine.learning import (
 )
 from backtester.engine.loading import LoadedStrategy
 from backtester.engine.schedule import snapshot_on
-from backtester.engine.strategy import GROUP
+from backtester.engine.strategy import GROUP, LearningStrategy
 from backtester.engine.timeline import Timeline
 from backtester.engine.workers import Workers
 from backtester.errors import InputError
@@ -162,7 +162,9 @@ def _describe(
             features, peers = clean_features(user.features(past), universe, history.tickers), user._peers
     if returns is not None and features.size:
         with strategy.fresh(date) as user:  # another copy: the one that makes features never sees a return
-            labels = clean_labels(user.labels(features.copy(), returns.reindex(features.index)), features.index)
+            answer = user.labels(features.copy(), returns.reindex(features.index))
+            scores_last_class = type(user).score_predictions is LearningStrategy.score_predictions
+            labels = clean_labels(answer, features.index, must_rise=scores_last_class)
     inputs = features.drop(columns=GROUP, errors="ignore")
     values = np.ascontiguousarray(inputs.to_numpy(dtype=float, na_value=np.nan))
     values = np.where(np.isinf(values), np.nan, values)
@@ -181,7 +183,7 @@ def _from_first_lesson(
     if not ready:
         raise InputError(
             f"Too little history: {needs}, which is never so up to {dates.max():%Y-%m-%d}. "
-            "Give it more quarters of prices and fundamentals."
+            "Does the dataset have the fundamentals that it reads, and for enough quarters?"
         )
     if min(ready) > dates.min() and not may_start_later:
         raise InputError(

@@ -108,6 +108,7 @@ def _data_figures(backtest: Backtest, decisions: pd.DataFrame) -> dict[str, Any]
         "coverage": traded["coverage"].mean(),
         "lowest_coverage": traded["coverage"].min(),
         "share_scored": traded["share_scored"].mean(),
+        "weekend_days": (backtest.equity["date"].dt.day_of_week > 4).mean(),
         "undated_filings": filings["filed"].isna().mean(),
         "blemishes": _blemishes_held(backtest).to_dict("records"),
     }
@@ -134,6 +135,9 @@ def _notes(backtest: Backtest) -> list[str]:
         notes.append("[overlay] was skipped: the dataset's market table has no nasdaq column.")
     elif backtest.regimes is not None and (unknown := backtest.regimes.isna().sum()) > 5:
         notes.append(f"{unknown} days have no Nasdaq regime; the overlay keeps its last exposure on them, at first 1.")
+    fills = np.minimum(history.calendar.get_indexer(backtest.walk.dates) + 1, len(history.calendar) - 1)
+    if lapsed := int(np.count_nonzero(backtest.book.weights * ~backtest.timeline.valuation.priced[fills])):
+        notes.append(f"{lapsed} order{'s' * (lapsed > 1)} to buy or rebalance lapsed for want of a price on the day.")
     if backtest.benchmark is None:
         notes.append("There is no benchmark: the dataset's market table has none that spans the run.")
     if history.market_series("risk_free") is None:

@@ -1,5 +1,6 @@
 """Judging a sweep: each trial's figures over the days that all share, and what the search as a whole shows."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,16 +25,16 @@ class Trial:
     trading: dict[str, float]
 
     @classmethod
-    def of(cls, backtest: Backtest, baseline: pd.Series, by_decision: pd.DataFrame) -> "Trial":
+    def of(cls, backtest: Backtest, baseline: pd.Series, by_decision: pd.DataFrame, series: str) -> "Trial":
         cash = backtest.timeline.valuation.cash_index[-len(baseline) :]
         values = pd.DataFrame({"strategy": backtest.book.equity, "equal_weight": baseline, "cash": cash})
-        if backtest.overlaid:
-            values["overlay"] = backtest.overlaid.book.equity
+        if series == "overlay":  # a variant may turn it off
+            values["overlay"] = (backtest.overlaid or backtest).book.equity
         return cls(values, by_decision, trading_figures(backtest.book))
 
     def excess(self, days: pd.DatetimeIndex, series: str, over: str) -> np.ndarray:
         values = self.values.loc[days]
-        return daily_returns(values.get(series, values["strategy"])) - daily_returns(values[over])
+        return daily_returns(values[series]) - daily_returns(values[over])
 
     def row(self, days: pd.DatetimeIndex) -> dict[str, float]:
         values = self.values.loc[days]
@@ -97,13 +98,13 @@ def sweep_verdict(metrics: dict[str, Any]) -> str:
         sentences = [
             f"Differences in Sharpe across {what} {'exceed' if noise['p_value'] < 1 - CONFIDENCE else 'do not exceed'} "
             f"seed noise: variants' means have a deviation of {noise['between_variants']:.3f}, and one variant's seeds "
-            f"of {noise['between_seeds']:.3f} (p = {noise['p_value']:.2f})."
+            f"of {noise['between_seeds']:.3f} (p = {noise['p_value']:.3f})."
         ]
     if (confidence := metrics["deflated_sharpe"]) is not None:
         sentences.append(
             f"Counting all {metrics['trials']} trials, the best one's lead over equal weight "
             f"{'survives' if confidence >= CONFIDENCE else 'does not survive'} the search "
-            f"(deflated Sharpe ratio {confidence:.2f}; {CONFIDENCE} is needed)."
+            f"(deflated Sharpe ratio {math.floor(100 * confidence) / 100:.2f}; {CONFIDENCE} is needed)."
         )
     if (probability := metrics["overfitting_probability"]) is not None:
         sentences.append(

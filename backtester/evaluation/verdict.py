@@ -1,5 +1,6 @@
 """Three plain sentences on whether a result can be believed."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -55,7 +56,7 @@ def _returns(metrics: dict[str, Any]) -> str:
     return sentence + "."
 
 
-def _weaknesses(metrics: dict[str, Any], decisions: pd.DataFrame, min_coverage: float) -> Any:
+def _weaknesses(metrics: dict[str, Any], decisions: pd.DataFrame, min_coverage: float) -> Iterator[str]:
     data = metrics["data"]
     if data["simulated"]:
         yield "the data are simulated, and say nothing of real markets"
@@ -65,6 +66,8 @@ def _weaknesses(metrics: dict[str, Any], decisions: pd.DataFrame, min_coverage: 
         yield "there is no membership table, so every priced ticker counts and survivors may be over-represented"
     if data["undated_filings"]:
         yield f"{max(data['undated_filings'], 0.01):.0%} of filings are undated, and taken as known after 90 days"
+    if data["weekend_days"] > 0.1:
+        yield "the prices include weekends, while Sharpe ratios and interest take a year as 252 days"
     floor = max(min_coverage, 0.9)
     for column, what in (("coverage", "coverage"), ("share_scored", "the share scored")):
         low = decisions[decisions[column] < floor]

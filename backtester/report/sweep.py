@@ -63,9 +63,7 @@ def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: dict[str,
 def _judged(table: pd.DataFrame, metrics: dict[str, Any]) -> pd.DataFrame:
     if metrics["judged"] != "overlay":
         return table
-    return table.assign(
-        **{name: table[f"overlay_{name}"].fillna(table[name]) for name in ("cagr", "sharpe", "max_drawdown")}
-    )
+    return table.assign(**{name: table[f"overlay_{name}"] for name in ("cagr", "sharpe", "max_drawdown")})
 
 
 def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metrics: dict[str, Any]) -> Chart:

@@ -54,6 +54,15 @@ def test_orders_never_overdraw_the_account(cash):
     assert cash - 90 < spent <= cash
 
 
+def test_a_delisted_holding_frees_its_slot():
+    prices = closes(A=[10], B=[10], DEAD=[10, None], days=3)
+    dataset = Dataset.from_frames(prices, delistings=frame("ticker date return\nDEAD 2020-03-03 -1"))
+    rule = {"max_positions": 2, "cost_bps": 0}
+    table = backtester.picks(Scripted(lines=["A B"]), dataset, holdings={"DEAD": 5}, cash=100, portfolio=rule).orders
+    assert table.set_index("ticker")["target"].to_dict() == {"DEAD": 0, "A": 5, "B": 5}
+    assert table["reason"][0] == "no longer trades"
+
+
 def test_an_unknown_holding_and_negative_cash_are_refused():
     with pytest.raises(InputError, match=r"GONNE.*Did you mean 'GONE'"):
         orders({"GONNE": 1}, 0)

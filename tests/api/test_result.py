@@ -48,6 +48,11 @@ def test_the_smallest_runs_still_report(days, prices, tmp_path):
     assert "No evidence of skill" in (result.save(tmp_path) / "report.html").read_text()
 
 
+def test_lapsed_orders_are_noted():
+    result = backtester.run(Scripted(lines=["A B"]), Dataset.from_frames(closes(A=[1, None, 1], B=[1])))
+    assert "1 order to buy or rebalance lapsed" in repr(result)
+
+
 def test_the_resolved_config_spells_out_every_setting(small_result):
     config = tomllib.loads(small_result.config)
     assert (config["lag_days"], config["strategy"]["use"], config["strategy"]["peers"]) == (

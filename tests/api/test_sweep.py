@@ -26,7 +26,7 @@ def sweep(vary, config=None, **options):
         ("5..7", [5, 6, 7]),
         ("5..6,11,silhouette,5", [5, 6, 11, "silhouette"]),
         ("kmeans, none", ["kmeans", "none"]),
-        ("0.25,0.5", [0.25, 0.5]),
+        ("0.25,1/2", [0.25, 0.5]),
         ("[2,4],[5,15]", [[2, 4], [5, 15]]),
         ("../a,../b", ["../a", "../b"]),
     ],
@@ -115,6 +115,11 @@ def test_timing_and_overlay_settings_can_vary():
     assert result.metrics["start"] == "2021-03-03" and result.metrics["judged"] == "overlay"
     same = (result.table["overlay_cagr"] - result.table["cagr"]).abs() < 1e-12
     assert same.tolist() == [False, True, False, True]
+
+
+def test_the_overlay_can_be_swept_on_and_off():
+    table = sweep({"overlay": "none,{exposure={selloff=0}}"}, Noise()).table
+    assert (table["overlay_cagr"] == table["cagr"]).tolist() == [True, False]
 
 
 def test_the_fast_extra_is_used_and_recorded():

@@ -77,6 +77,26 @@ def test_regressors_and_classifiers_without_probabilities_score_the_right_way_up
     assert list(scores.index) == [f"T{n}" for n in range(7, -1, -1)]
 
 
+def test_named_classes_keep_their_order_or_are_refused():
+    class Named(LearningStrategy):
+        kind: str = "numbers"
+
+        def features(self, past):
+            return past.ratios[["net_margin"]].fillna(0)
+
+        def labels(self, features, returns):
+            halves = pd.qcut(returns, 2, labels=["low", "high"])
+            return {"numbers": halves.cat.codes, "ordered": halves, "text": halves.astype(str)}[self.kind]
+
+        def estimator(self):
+            return RidgeClassifier()
+
+    numbers, ordered = (backtester.backtest(Named(kind=kind), small_market()).scores for kind in ("numbers", "ordered"))
+    assert numbers.equals(ordered)
+    with pytest.raises(InputError, match="which class is best"):
+        backtester.backtest(Named(kind="text"), small_market())
+
+
 def test_an_estimator_with_editable_code_is_never_cached():
     assert estimator_key(Spy(), Context()) is None
     assert estimator_key(make_pipeline(FunctionTransformer(lambda x: x), Ridge()), Context()) is None

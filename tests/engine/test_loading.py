@@ -156,6 +156,29 @@ def test_an_exception_shows_the_date_and_the_user_s_line(tmp_path, jobs):
     ]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "class Own(Strategy):\n def __init__(self, months=1): self.days = 21 * months",
+        "class Own(Strategy):\n months: int = 1\n def __init__(self, **given):\n"
+        "  super().__init__(**given); self.days = 21 * self.months",
+        "@dataclass(frozen=True)\nclass Own(Strategy):\n months: int = 1\n"
+        " days = property(lambda self: 21 * self.months)",
+    ],
+)
+def test_settings_go_through_the_user_s_own_init(tmp_path, body):
+    imports = "from dataclasses import dataclass\nimport pandas\nfrom backtester import Strategy\n"
+    source = f"{imports}{body}\n def score(self, past): return pandas.Series(self.days, past.universe)"
+    cell = {"__name__": "__main__"}
+    exec(source, cell)
+    assert level(write(tmp_path / "own.py", source), strategy={"months": 3}) == [63]
+    assert level(cell["Own"], strategy={"months": 3}) == level(cell["Own"](months=3)) == [63]
+    with pytest.raises(InputError, match="Pass Own"):
+        level(cell["Own"](), strategy={"months": 3})
+    with pytest.raises(InputError, match="mnths"):
+        level(cell["Own"], strategy={"mnths": 3})
+
+
 def test_a_syntax_error_shows_its_line(tmp_path):
     with pytest.raises(StrategyError, match=r"(?s)could not be loaded.*line 1.*def score\(:"):
         level(write(tmp_path / "broken.py", "def score(:"))

@@ -46,6 +46,20 @@ def test_a_run_waits_for_the_strategy_s_history(patchy):
         backtester.backtest("momentum", patchy, end="2021-01-01")
 
 
+@pytest.mark.parametrize(
+    ("case", "message"), [("weekly", "about 7 days apart"), ("stray", "Only 1 of about 12.*2020-05-30")]
+)
+def test_dates_that_are_no_trading_calendar_are_refused(case, message, tmp_path):
+    prices = closes(days=200, **{f"T{n}": [1] for n in range(12)})
+    prices = (
+        prices[::5] if case == "weekly" else pd.concat([prices, closes(T0=[1]).set_axis([pd.Timestamp("2020-05-30")])])
+    )
+    dataset = Dataset.from_frames(prices)
+    with pytest.raises(InputError, match=message):
+        backtester.backtest(Noise(), dataset)
+    assert not backtester.check(dataset.save(tmp_path)).passed
+
+
 def test_a_label_values_the_dead_as_the_ledger_would():
     prices = closes(DELISTED=[10, 8, None], VANISHED=[10, 5, *[None] * 40, 50], LIVING=[10, 12], days=70)
     timeline = timeline_of(prices, delistings=frame("ticker date return\nDELISTED 2020-03-10 -0.5"))
