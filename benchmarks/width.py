@@ -15,6 +15,7 @@ for size in sys.argv[2:] or ["demo", "real", "large"]:
     data = str(Path(sys.argv[1]).resolve()) if size == "real" else "market"
     if size != "real":
         bench.python("-c", f"import backtester; backtester.simulate_market({SIZES[size]}).save('market')")
+    bench.python("-c", f"import backtester; backtester.Dataset.read({data!r}).adj_close['2023':].to_csv('closes.csv')")
     start = "2014-01-01" if size == "demo" else "2008-01-01"
     given, keywords = f"--data {data} --set start={start}", f"data={data!r}, start={start!r}"
     jobs = {
@@ -30,10 +31,7 @@ for size in sys.argv[2:] or ["demo", "real", "large"]:
         "compare": ("compare forest trend", "compare('forest', 'trend').save('both')"),
         "check": (f"check {data}", f"check({data!r})"),
         "regimes": (f"regimes {data}", f"regimes({data!r}).save('regimes')"),
-        "comovement, two years": (
-            f"comovement {data} --start 2023-01-01",
-            f"comovement({data!r}, start='2023-01-01').save('groups')",
-        ),
+        "comovement, two years": ("comovement closes.csv", "comovement('closes.csv').save('groups')"),
     }
     for name, (line, call) in jobs.items():
         show(f"{size}: {name}", bench.backtester(*line.split()))
