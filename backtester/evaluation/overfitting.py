@@ -4,6 +4,7 @@ After Bailey and Lopez de Prado, "The Deflated Sharpe Ratio" (2014), and Bailey,
 Zhu, "The Probability of Backtest Overfitting" (2017). Sharpe ratios here are per day, not annualised.
 """
 
+import math
 from itertools import combinations
 
 import numpy as np
@@ -21,7 +22,7 @@ def expected_best_sharpe(trials: int, variance: float) -> float:
     if trials < 2:
         return 0.0
     gamma = np.euler_gamma
-    return np.sqrt(variance) * ((1 - gamma) * norm.isf(1 / trials) + gamma * norm.isf(1 / (trials * np.e)))
+    return np.sqrt(variance) * ((1 - gamma) * norm.isf(1 / trials) + gamma * norm.isf(1 / (trials * math.e)))
 
 
 def probabilistic_sharpe(observed: float, hurdle: float, days: int, skew: float, kurtosis: float) -> float:
