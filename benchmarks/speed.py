@@ -5,10 +5,11 @@ python benchmarks/speed.py DATA [run] [sweep] [momentum]
 
 import statistics
 import sys
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from timing import HERE, Bench, show
+from timing import HERE, Bench, Timing, show
 
 DATA = Path(sys.argv[1]).resolve()
 FLAGSHIP = ("cluster_forest", "--data", DATA, "--set", "start=2008-01-01")
@@ -17,28 +18,31 @@ bench = Bench()
 
 
 def run() -> None:
-    plain = show("plain script", bench.python(HERE / "plain.py", DATA))
-    print(f"  {plain.output}")
-    show("plain script, given deciles", bench.python(HERE / "plain.py", DATA, "--deciles"), plain.seconds)
+    """The median of three rounds. Each has every job in it, since a machine's speed drifts."""
+    rounds = [dict(one_round()) for _ in range(3)]
+    medians = {name: statistics.median_low(each[name] for each in rounds) for name in rounds[0]}
+    plain = medians["plain script"]
+    print(plain.output)
+    for name, timing in medians.items():
+        show(name, timing, plain.seconds if name.startswith(("plain", "run")) else None)
+        print("  of", *(f"{each[name].seconds:.2f}" for each in rounds))
+
+
+def one_round() -> Iterator[tuple[str, Timing]]:
+    yield "plain script, given deciles", bench.python(HERE / "plain.py", DATA, "--deciles")
+    yield "plain script", bench.python(HERE / "plain.py", DATA)
     bench.empty_cache()
-    show("run, cold", bench.backtester("run", *FLAGSHIP), plain.seconds)
-    show(
-        "run, warm, other portfolio settings",
-        bench.backtester("run", *FLAGSHIP, "--set", "portfolio.top=20"),
-        plain.seconds,
-    )
-    grid = ("--vary", "portfolio.top=5..24", "--vary", "portfolio.cost_bps=0,5,10,20,50")
-    show("sweep of 100 portfolios, warm", bench.backtester("sweep", *FLAGSHIP, *grid))
-    show(
-        "sweep of 1,000 portfolios, warm",
-        bench.backtester("sweep", *FLAGSHIP, "--vary", "portfolio.top=5..204", *grid[2:]),
-    )
+    yield "run, cold", bench.backtester("run", *FLAGSHIP)
+    yield "run, warm, other portfolio settings", bench.backtester("run", *FLAGSHIP, "--set", "portfolio.top=20")
+    for tops in (20, 200):
+        grid = ("--vary", f"portfolio.top=1..{tops}", "--vary", "portfolio.cost_bps=0,5,10,20,50")
+        yield f"sweep of {5 * tops:,} portfolios, warm", bench.backtester("sweep", *FLAGSHIP, *grid)
     if find_spec("sklearnex"):
         bench.empty_cache()
-        show("run, cold, fast", bench.backtester("run", *FLAGSHIP, *FAST), plain.seconds)
+        yield "run, cold, fast", bench.backtester("run", *FLAGSHIP, *FAST)
     bench.empty_cache()
-    show("demo, cold", bench.backtester("run", "demo"))
-    show("--help", bench.backtester("--help"))
+    yield "demo, cold", bench.backtester("run", "demo")
+    yield "--help", bench.backtester("--help")
 
 
 def sweep() -> None:

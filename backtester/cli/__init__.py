@@ -1,6 +1,7 @@
 """The command line: a thin skin on the Python API, which each command imports only when it runs."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -35,6 +36,7 @@ app.add_typer(cache.app, name="cache")
 
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(50_000)  # at the default, collecting takes a fifth of the time spent importing
+    os.environ.setdefault("ARCH_DISABLE_NUMBA", "1")  # arch ships compiled, yet spends 0.2 s importing numba
     try:
         app(arguments, prog_name="backtester")
     except (InputError, OSError) as error:
