@@ -13,6 +13,7 @@ from backtester.api.page import simulated_notice
 from backtester.api.request import Data, Request, Source
 from backtester.api.session import open_session
 from backtester.clustering.peers import PeerGroups
+from backtester.data.coverage import percent_down
 from backtester.data.series import read_holdings
 from backtester.engine.orders import plan_orders
 from backtester.engine.walk_forward import history_days, score_dates
@@ -82,7 +83,7 @@ def picks(
             )
         if (covered := timeline.coverage["coverage"].iloc[-1]) < checked.min_coverage:
             raise InputError(
-                f"Only {covered:.0%} of members have a price on {today:%Y-%m-%d}, under min_coverage = "
+                f"Only {percent_down(covered)} of members have a price on {today:%Y-%m-%d}, under min_coverage = "
                 f"{checked.min_coverage}. Update the data, or set end to an earlier day."
             )
         (decision,) = score_dates(strategy, timeline, pd.DatetimeIndex([today]), session.workers).decisions

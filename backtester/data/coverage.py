@@ -1,5 +1,7 @@
 """How much of the index a dataset prices. The members that it lacks are mostly the dead ones."""
 
+import math
+
 import pandas as pd
 
 from backtester.data.history import History
@@ -20,3 +22,8 @@ def first_covered(coverage: pd.Series, min_coverage: float) -> pd.Timestamp | No
 
 def first_covered_day(history: History, min_coverage: float) -> pd.Timestamp | None:
     return first_covered(history.coverage()["coverage"], min_coverage)
+
+
+def percent_down(share: float) -> str:
+    """Rounded down, so that a share under a limit never reads as the limit itself."""
+    return f"{math.floor(1000 * share + 1e-9) / 10:g}%"

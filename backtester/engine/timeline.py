@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.config import Config
-from backtester.data.coverage import first_covered
+from backtester.data.coverage import first_covered, percent_down
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
 from backtester.data.trading_days import calendar_faults
@@ -65,8 +65,8 @@ class Timeline:
         covered = first_covered(coverage, config.min_coverage)
         if covered is None:
             raise InputError(
-                f"Prices cover only {coverage.iloc[-1]:.1%} of members on {coverage.index[-1]:%Y-%m-%d}, under "
-                f"min_coverage = {config.min_coverage}. Add the missing prices (backtester check lists them), "
+                f"Prices cover only {percent_down(coverage.iloc[-1])} of members on {coverage.index[-1]:%Y-%m-%d}, "
+                f"under min_coverage = {config.min_coverage}. Add the missing prices (backtester check lists them), "
                 "set an earlier end, or lower min_coverage and accept survivorship bias."
             )
         earliest = max(covered, possible[0])
@@ -78,7 +78,7 @@ class Timeline:
             raise InputError(f"No decision falls on or after start = {config.start}. {span}: choose an earlier start.")
         low = coverage[wanted][lambda share: share < config.min_coverage]
         if len(low):
-            dates = ", ".join(f"{date:%Y-%m-%d} ({share:.1%})" for date, share in low.iloc[:4].items())
+            dates = ", ".join(f"{date:%Y-%m-%d} ({percent_down(share)})" for date, share in low.iloc[:4].items())
             raise InputError(
                 f"start = {config.start} is refused: coverage is under min_coverage = {config.min_coverage} on "
                 f"{dates}{f' and {len(low) - 4} later decisions' if len(low) > 4 else ''}. Set start = "

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from backtester.data.coverage import percent_down
+
 MAX_P_VALUE = 0.05
 MIN_T = 2.0
 FEW_DECISIONS = 12
@@ -76,7 +78,7 @@ def _weaknesses(metrics: dict[str, Any], decisions: pd.DataFrame, min_coverage: 
             use = "" if low["traded"].any() else " used only for training"
             yield (
                 f"{what} was under {floor:.0%} at {len(low)} decision{'s' * (len(low) > 1)}{use} "
-                f"(down to {worst[column]:.0%} on {worst['date']:%Y-%m-%d})"
+                f"(down to {percent_down(worst[column])} on {worst['date']:%Y-%m-%d})"
             )
     if (count := metrics["decisions"]) < FEW_DECISIONS:
         yield f"it rests on only {count} decision{'s' * (count > 1)}"

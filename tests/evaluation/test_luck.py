@@ -90,3 +90,5 @@ def test_the_verdict_names_what_weakens_the_result(small_result):
     decisions = small_result.decisions.copy()
     decisions.loc[0, "coverage"] = 0.5
     assert "1 decision used only for training (down to 50%" in verdict(small_result.metrics, decisions, 0.9)["text"]
+    decisions.loc[0, "coverage"] = 0.8999
+    assert "(down to 89.9%" in verdict(small_result.metrics, decisions, 0.9)["text"]
