@@ -82,6 +82,7 @@ def find_peers(
         labels, chosen, trace = best.labels, best.k, fits.trace
         if method == "shuffled":  # a control: groups of the same sizes that mean nothing
             labels = np.random.default_rng([context.seed, past.date.toordinal()]).permutation(labels)
+            trace = trace.assign(silhouette=np.nan)  # it measured the groups before the shuffle
     groups = pd.Series(_merge_small_groups(labels, points), scaled.index, name="group")
     return PeerGroups(groups, past.ratios.loc[scaled.index, scaled.columns], scaled, chosen, trace)
 

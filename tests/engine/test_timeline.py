@@ -34,7 +34,7 @@ def test_a_run_begins_where_coverage_stays_high(patchy):
 
 
 def test_a_start_with_low_coverage_is_refused_with_the_dates_and_the_remedy(patchy):
-    with pytest.raises(InputError, match=r"2020-06-01 \(50.0%\).*Set start = 2020-08-31"):
+    with pytest.raises(InputError, match=r"2020-06-01 \(50%\).*Set start = 2020-08-31"):
         backtester.backtest(Noise(), patchy, start="2020-01-01")
 
 
