@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from backtester.defaults import DEMO, MAX_AGE_DAYS, MIN_COVERAGE
 from backtester.errors import InputError, suggestion
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -82,13 +83,13 @@ class Demo(Section):
 
 
 class Config(Section):
-    data: str = "demo"
+    data: str = DEMO
     start: Annotated[datetime.date | None, _OrNone] = None
     end: Annotated[datetime.date | None, _OrNone] = None
     seed: int = Field(default=0, ge=0, lt=2**32)
     lag_days: int = Field(default=62, ge=0, le=366)
-    max_age_days: int = Field(default=270, ge=1, le=3650)
-    min_coverage: Fraction = 0.9
+    max_age_days: int = Field(default=MAX_AGE_DAYS, ge=1, le=3650)
+    min_coverage: Fraction = MIN_COVERAGE
     fast: bool = False
     strategy: dict[str, Any] = Field(default_factory=dict)
     portfolio: Portfolio = Portfolio()

@@ -57,7 +57,7 @@ def small_result():
 @pytest.fixture
 def fits(monkeypatch):
     """Counts the estimators that this process fits, by class."""
-    from backtester.context import Context
+    from backtester.runtime.context import Context
 
     counts, fit = Counter(), Context.fit
 

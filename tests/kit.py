@@ -9,10 +9,10 @@ import pandas as pd
 
 import backtester
 from backtester import Dataset, Strategy
+from backtester.accounting.ledger import Ledger
 from backtester.config import Config, Portfolio
-from backtester.engine.ledger import Ledger
-from backtester.engine.schedule import snapshot_on
-from backtester.engine.timeline import Timeline
+from backtester.scoring.schedule import snapshot_on
+from backtester.scoring.timeline import Timeline
 
 FIRST = "2020-03-02"  # a decision day: 62 days after 2019-12-31
 SMALL = {"companies": 50, "years": 4}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from backtester.api.request import Data, Request, Source
-from backtester.api.session import open_session
-from backtester.evaluation.audit import Check, run_checks
+from backtester.auditing.checks import Check, run_checks
+from backtester.backtesting.session import open_session
 from backtester.output import save_files
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from backtester.api.request import DEMO
 from backtester.config import Section
 from backtester.data.dataset import Dataset
 from backtester.data.series import read_closes
 from backtester.data.simulated import simulate_market
+from backtester.defaults import DEMO
 from backtester.errors import InputError
 
 Closes: TypeAlias = str | Path | pd.DataFrame | pd.Series | Dataset

@@ -11,13 +11,13 @@ from pydantic import Field
 from backtester.api.closes import Closes, Day, Options, open_closes, require_positive
 from backtester.api.page import Reported, simulated_notice
 from backtester.clustering import comovement as spectral
-from backtester.context import Context
 from backtester.data.dataset import Dataset
 from backtester.data.series import read_titles
 from backtester.errors import InputError
 from backtester.evaluation.structure import describe_groups
 from backtester.output import plain
 from backtester.report.comovement import comovement_report, comovement_summary
+from backtester.runtime.context import Context
 
 MAX_SERIES = 8_000
 

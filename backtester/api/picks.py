@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backtester.accounting.orders import plan_orders
 from backtester.api.page import simulated_notice
 from backtester.api.request import Data, Request, Source
-from backtester.api.session import open_session
+from backtester.backtesting.session import open_session
 from backtester.clustering.peers import PeerGroups
 from backtester.data.coverage import percent_down
 from backtester.data.series import read_holdings
-from backtester.engine.orders import plan_orders
-from backtester.engine.walk_forward import history_days, score_dates
 from backtester.errors import InputError
 from backtester.output import save_files
 from backtester.report.formats import ratio, text_table
+from backtester.scoring.walk_forward import history_days, score_dates
 
 STALE_AFTER_DAYS = 7
 SHOWN = 3  # peers and ratios for each company

@@ -8,12 +8,12 @@ import pandas as pd
 from backtester.api.closes import Closes, Day, Options, open_closes, require_positive
 from backtester.api.page import Reported, simulated_notice
 from backtester.clustering.regimes import MIN_DAYS, RegimeFits, describe_days
-from backtester.context import Context
 from backtester.data.dataset import Dataset
 from backtester.errors import InputError, suggestion
 from backtester.evaluation.structure import describe_regimes
 from backtester.output import plain
 from backtester.report.regimes import regimes_report, regimes_summary
+from backtester.runtime.context import Context
 
 MAX_DAYS = 100_000
 SILHOUETTE_DAYS = 3_000

@@ -8,13 +8,13 @@ from typing import Any
 
 from backtester.config import Config, merged
 from backtester.data.dataset import Dataset
-from backtester.engine.loading import built_in_folder
-from backtester.engine.strategy import Strategy
+from backtester.defaults import DEMO
 from backtester.errors import InputError, suggestion
+from backtester.scoring.loading import built_in_folder
+from backtester.scoring.strategy import Strategy
 
 Source = str | Path | Mapping[str, Any] | Strategy | type[Strategy]
 Data = str | Path | Dataset | None
-DEMO = "demo"
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,16 @@ from typing import Any
 
 import pandas as pd
 
+from backtester.accounting.replay import replay
 from backtester.api.page import Reported, simulated_notice
 from backtester.api.request import Data, Request
-from backtester.api.session import FORMAT, read_dataset
+from backtester.backtesting.session import FORMAT, read_dataset
 from backtester.config import Config
 from backtester.data.dataset import Dataset
-from backtester.engine.replay import replay
-from backtester.engine.timeline import Timeline
 from backtester.errors import InputError
 from backtester.output import without_guards
 from backtester.report.run import run_report, run_summary
+from backtester.scoring.timeline import Timeline
 
 TABLES = ("equity", "holdings", "trades", "scores", "decisions")
 _KINDS = {"ticker": "str", "side": "str", "reason": "str", "group": "Int64"}

@@ -5,8 +5,8 @@ from typing import Any
 
 from backtester.api.request import Data, Request, Source
 from backtester.api.result import Result
-from backtester.api.session import open_session, provenance, resolved_config
-from backtester.engine.backtest import Backtest
+from backtester.backtesting.backtest import Backtest
+from backtester.backtesting.session import open_session, provenance, resolved_config
 from backtester.evaluation.summary import evaluate
 
 

@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.api.grid import grid
+from backtester.accounting.book import Book
+from backtester.accounting.overlay import walk_regimes
 from backtester.api.page import Reported, simulated_notice
 from backtester.api.request import Data, Request, Source
-from backtester.api.session import Session, open_session, provenance, resolved_config
+from backtester.backtesting.backtest import Backtest
+from backtester.backtesting.session import Session, open_session, provenance, resolved_config
 from backtester.config import Config
-from backtester.engine.backtest import Backtest
-from backtester.engine.overlay import walk_regimes
-from backtester.engine.trading import Book
-from backtester.engine.walk_forward import walk_forward
 from backtester.errors import InputError, WorkersLost
-from backtester.evaluation import trials as judging
 from backtester.evaluation.luck import random_portfolios
 from backtester.evaluation.metrics import daily_returns, performance
 from backtester.evaluation.signal import rank_ics
-from backtester.evaluation.trials import Trial
 from backtester.output import plain
 from backtester.progress import track
 from backtester.report.sweep import sweep_report, sweep_summary
+from backtester.scoring.walk_forward import walk_forward
+from backtester.sweeping import trials as judging
+from backtester.sweeping.grid import grid
+from backtester.sweeping.trials import Trial
 
 _AFTER_SCORING = ("portfolio", "overlay")
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from backtester import cache
+from backtester.runtime import cache
 
 app = typer.Typer()
 

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from backtester.defaults import MIN_COVERAGE
+
 if TYPE_CHECKING:
+    from backtester.data.checks.checkup import Checkup
     from backtester.data.dataset import Dataset
-    from backtester.data.quality import Checkup
 
 _HEADINGS = {
     "jump": "Jumps that may be unapplied splits",
@@ -23,13 +25,13 @@ def check(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The dataset's folder.")],
     min_coverage: Annotated[
         float, typer.Option(min=0, max=1, help="The share of members that must have a price.")
-    ] = 0.9,
+    ] = MIN_COVERAGE,
     everything: Annotated[bool, typer.Option("--all", help="Do not cut long lists short.")] = False,
 ) -> None:
     """Report a dataset's coverage and quality. Exits with 1 on a fault."""
-    from backtester.data import quality
+    from backtester.data.checks.checkup import check as examine
 
-    checkup = quality.check(folder, min_coverage)
+    checkup = examine(folder, min_coverage)
     lines: list[str] = []
     if checkup.dataset is not None:
         lines += _coverage(checkup, checkup.dataset, min_coverage)

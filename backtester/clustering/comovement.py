@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from backtester.cache import content_key
 from backtester.clustering import kmeans
-from backtester.context import Context
+from backtester.runtime.cache import content_key
+from backtester.runtime.context import Context
 
 MIN_OVERLAP = 30
 MAX_K = 30

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from backtester.cache import content_key
-from backtester.context import Context
+from backtester.runtime.cache import content_key
+from backtester.runtime.context import Context
 
 
 class Clusters(NamedTuple):

@@ -9,9 +9,9 @@ import pandas as pd
 from backtester.clustering import kmeans
 from backtester.clustering.comovement import group_series
 from backtester.clustering.scaling import scale
-from backtester.context import Context
 from backtester.data.snapshot import Snapshot
 from backtester.errors import InputError, suggestion
+from backtester.runtime.context import Context
 
 PeerMethod = Literal["kmeans", "sector", "none", "shuffled", "comovement"]
 Table = TypeVar("Table", pd.Series, pd.DataFrame)

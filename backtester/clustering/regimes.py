@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.clustering import kmeans
-from backtester.context import Context
+from backtester.runtime.context import Context
 
 VOLATILITY_DAYS = 5
 MIN_DAYS = 60

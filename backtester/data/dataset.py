@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from backtester.data.faults import find_faults
+from backtester.data.checks.faults import find_faults
 from backtester.data.folders import existing_folder, find_tables, read_description
 from backtester.data.prices import read_prices
 from backtester.data.records import read_records
 from backtester.data.schema import FORMAT, OPTIONAL_TABLES
-from backtester.data.tables import Source, label_of
 from backtester.errors import InputError
 from backtester.output import staged_folder
+from backtester.tables.reader import Source, label_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)

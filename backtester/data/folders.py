@@ -4,10 +4,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from backtester.data.files import SUFFIXES
-from backtester.data.headers import meant_for
 from backtester.data.schema import FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
+from backtester.tables.cells import SUFFIXES
+from backtester.tables.headers import meant_for
 
 _OTHER_DATA_SUFFIXES = (".txt", ".xls", ".ods", ".json", ".gz", ".zip", ".pq", ".feather")
 _SETTINGS = {"format": (int, "a whole number"), "name": (str, "text"), "simulated": (bool, "true or false")}

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from backtester.data.dataset import Dataset
-from backtester.data.reports import Reports
+from backtester.data.filings import Reports
+from backtester.defaults import MAX_AGE_DAYS
 
 MAX_GAP_DAYS = 30  # trading days without a price, after which a company counts as gone
-MAX_AGE_DAYS = 270
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from backtester.data.schema import MAX_CELLS, MAX_TICKERS, PRICES, Layout
-from backtester.data.tables import Source, Table, read_table
 from backtester.errors import InputError
+from backtester.tables.reader import Source, Table, read_table
 
 
 def read_prices(source: Source, raw_close: Source | None = None) -> tuple[pd.DataFrame, pd.DataFrame | None]:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from backtester.data import schema
-from backtester.data.dates import BLANKS
-from backtester.data.headers import letters, refuse_repeats, snake_case
-from backtester.data.tables import Source, Table, read_table
 from backtester.errors import InputError
+from backtester.tables.dates import BLANKS
+from backtester.tables.headers import letters, refuse_repeats, snake_case
+from backtester.tables.reader import Source, Table, read_table
 
 # Numbers that label a row. As measures they would hand a model the company's identity or the date.
 _LABELS = {"id", "index", "cik", "cusip", "gvkey", "permno", "simfinid", "sic", "naics"}

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from backtester.data.headers import letters
 from backtester.data.prices import from_long, from_wide, without_empty
 from backtester.data.records import one_row_per
 from backtester.data.schema import ALIASES, Layout
-from backtester.data.tables import Source, Table, read_table
+from backtester.tables.headers import letters
+from backtester.tables.reader import Source, Table, read_table
 
 _NAMES = (*ALIASES["ticker"], "market", "market_id", "series", "id", "slug", "name")
 _VALUES = ("price", "last", "value", "probability", "level")

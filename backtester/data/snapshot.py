@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from backtester.data.filings import Figures, day_number
 from backtester.data.history import History
 from backtester.data.ratios import ratios
-from backtester.data.reports import Figures, day_number
 from backtester.data.schema import ITEMS
 
 

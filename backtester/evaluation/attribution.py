@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.engine.valuation import TRADING_DAYS
+from backtester.data.valuation import TRADING_DAYS
 from backtester.evaluation.metrics import NO_VARIANCE, daily_returns
 
 HAC_LAGS = 10

@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backtester.accounting.book import Book, trade
+from backtester.accounting.ledger import Ledger
 from backtester.config import Portfolio
-from backtester.engine.ledger import Ledger
-from backtester.engine.trading import Book, trade
 from backtester.evaluation.metrics import cagr, daily_returns, sharpe, years
 
 PORTFOLIOS = 1000

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.engine.valuation import TRADING_DAYS
+from backtester.data.valuation import TRADING_DAYS
 
 DAYS_IN_YEAR = 365.25
 NO_VARIANCE = 1e-12  # a deviation below this is rounding

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from backtester.clustering.peers import relative_to_peers
-from backtester.engine.schedule import snapshot_on
-from backtester.engine.timeline import Timeline
-from backtester.engine.valuation import TRADING_DAYS
-from backtester.engine.walk_forward import Decision
+from backtester.data.valuation import TRADING_DAYS
 from backtester.evaluation.metrics import NO_VARIANCE
+from backtester.scoring.schedule import snapshot_on
+from backtester.scoring.timeline import Timeline
+from backtester.scoring.walk_forward import Decision
 
 MAX_T = 999  # an IC that never varies would have an infinite t
 

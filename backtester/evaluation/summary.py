@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.data.oddities import blemishes
-from backtester.engine.backtest import Backtest
-from backtester.engine.trading import Book
+from backtester.accounting.book import Book
+from backtester.backtesting.backtest import Backtest
+from backtester.data.checks.blemishes import blemishes
 from backtester.evaluation import metrics
 from backtester.evaluation.attribution import attribution
 from backtester.evaluation.intervals import intervals
 from backtester.evaluation.luck import BAND, random_portfolios
-from backtester.evaluation.quarters import decision_table, quarter_details
 from backtester.evaluation.signal import rank_ics, score_profile, summarise_ics
 from backtester.evaluation.verdict import verdict
 from backtester.output import plain
+from backtester.report.picker import decision_table, quarter_details
 
 BAND_POINTS = 600
 

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
-from backtester.data.reports import QUARTER_DAYS, YEAR_DAYS
+from backtester.data.filings import QUARTER_DAYS, YEAR_DAYS
 from backtester.sources.filings import Filing, Span
 from backtester.sources.xbrl import choose_tag
 

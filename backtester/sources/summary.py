@@ -9,11 +9,11 @@ import pandas as pd
 
 from backtester.data.coverage import coverage_by_year, first_covered, first_covered_day
 from backtester.data.dataset import Dataset
-from backtester.data.history import MAX_AGE_DAYS, History
+from backtester.data.history import History
+from backtester.defaults import MAX_AGE_DAYS, MIN_COVERAGE
 from backtester.sources.store import Outcome, listed
 from backtester.sources.tiingo import QUOTA_SPENT, TOKEN_VARIABLE
 
-MIN_COVERAGE = 0.9  # a run's default
 FEWEST_DAYS_COMPARED = 20
 REPORT_LASTS = pd.Timedelta(days=MAX_AGE_DAYS)
 

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from backtester import deciles, find_peers, peer_features, peer_labels, scale, simulate_market
 from backtester.clustering import kmeans
 from backtester.clustering.peers import _merge_small_groups
-from backtester.context import Context
+from backtester.runtime.context import Context
 
 
 @pytest.fixture(scope="module")

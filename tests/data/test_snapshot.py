@@ -6,7 +6,7 @@ import pytest
 from kit import closes, frame, small_market, snapshot
 
 from backtester import Dataset
-from backtester.evaluation.tampering import scrambled
+from backtester.auditing.altered_future import scrambled
 
 QUARTERS = """
     ticker period_end filed      revenue net_income total_assets shares

@@ -1,0 +1,1 @@
+"""From weights to money. Nothing here knows of scores."""

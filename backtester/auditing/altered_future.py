@@ -1,0 +1,64 @@
+"""Datasets whose future has been changed. Nothing decided up to the date may notice."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from backtester.data.dataset import Dataset
+from backtester.data.filings import known_from
+
+
+def cut_off(dataset: Dataset, date: pd.Timestamp) -> Dataset:
+    """The dataset as it could have been built on the evening of `date`, with all its tickers."""
+    membership = dataset.membership
+    if membership is not None:
+        membership = membership[membership["start"] <= date].assign(
+            end=lambda spells: spells["end"].where(spells["end"] <= date)
+        )
+    return replace(
+        dataset,
+        adj_close=dataset.adj_close[:date].copy(),
+        raw_close=None if dataset.raw_close is None else dataset.raw_close[:date].copy(),
+        fundamentals=dataset.fundamentals[known_from(dataset.fundamentals) <= date],
+        membership=membership,
+        splits=dataset.splits[dataset.splits["date"] <= date],
+        delistings=dataset.delistings[dataset.delistings["date"] <= date],
+        market=dataset.market[dataset.market.index <= date].copy(),
+        factors=dataset.factors[dataset.factors.index <= date].copy(),
+    )
+
+
+def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:
+    """The same tables, with every value and event after `date` changed at random."""
+    random = np.random.default_rng(seed)
+
+    def jolt(table: pd.DataFrame, later: np.ndarray) -> pd.DataFrame:
+        numbers = table.select_dtypes(float).columns
+        values = table[numbers].to_numpy(copy=True)
+        values[later] *= random.lognormal(0, 0.5, (later.sum(), len(numbers)))
+        jolted = pd.DataFrame(values, table.index, numbers)
+        return jolted if len(numbers) == table.shape[1] else table.assign(**jolted)
+
+    def postpone(table: pd.DataFrame, column: str) -> pd.DataFrame:
+        delay = pd.to_timedelta(random.integers(1, 400, len(table)), unit="D")
+        return table.assign(**{column: table[column].mask(table[column] > date, table[column] + delay)})
+
+    def by_day(table: pd.DataFrame) -> pd.DataFrame:
+        return jolt(table, table.index > date)
+
+    def events(table: pd.DataFrame) -> pd.DataFrame:
+        return postpone(jolt(table, (table["date"] > date).to_numpy()), "date")
+
+    delistings = events(dataset.delistings)
+    return replace(
+        dataset,
+        adj_close=by_day(dataset.adj_close),
+        raw_close=None if dataset.raw_close is None else by_day(dataset.raw_close),
+        fundamentals=jolt(dataset.fundamentals, (known_from(dataset.fundamentals) > date).to_numpy()),
+        membership=None if dataset.membership is None else postpone(postpone(dataset.membership, "start"), "end"),
+        splits=events(dataset.splits),
+        delistings=delistings.assign(**{"return": delistings["return"].clip(lower=-1)}),
+        market=by_day(dataset.market),
+        factors=by_day(dataset.factors),
+    )

@@ -1,0 +1,68 @@
+"""Scores and inputs that foretell returns beyond anything plausible.
+
+This is the only net for a leak that goes around the snapshot, as when a strategy opens the price file.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from backtester.backtesting.backtest import Backtest
+from backtester.evaluation.signal import correlation
+from backtester.scoring.schedule import snapshot_on
+
+MAX_MEAN_IC = 0.3  # real signals average under 0.1
+MAX_SINGLE_IC = 0.85  # volatility reaches about 0.7 in a crash
+MAX_TOP_PERCENTILE = 0.8  # a rank IC of 0.2 puts the ten best scores near 0.65
+MIN_Z = 5.0  # standard errors, so that a small universe cannot get there by chance
+
+
+def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
+    timeline = backtest.timeline
+    records: dict[str, list[tuple[pd.Timestamp, float, int]]] = defaultdict(list)
+    top_places = []
+    for decision in backtest.walk.decisions:
+        if (returns := timeline.next_returns.get(decision.date)) is None:
+            continue
+        inputs = {
+            "The score": decision.scores.to_frame(),
+            "The dataset's column '{}'": snapshot_on(timeline.history, timeline.decisions, decision.date).ratios,
+            "The feature '{}'": decision.features,
+        }
+        for title, table in inputs.items():
+            if table is not None and len(table):
+                for name, ic, count in _rank_ics(table, returns):
+                    records[title.format(name)].append((decision.date, ic, count))
+        places = returns[decision.scores.index].rank()
+        top_places += list((places.iloc[: min(10, len(places) // 4)] - 0.5) / max(len(places), 1))
+
+    found = {
+        title: _implausible(pd.DataFrame(rows, columns=["date", "ic", "count"])) for title, rows in records.items()
+    }
+    if not found.get("The score") and top_places:
+        mean = np.mean(top_places)
+        if mean > MAX_TOP_PERCENTILE and (mean - 0.5) * np.sqrt(12 * len(top_places)) > MIN_Z:
+            found["The score"] = f"its best companies go on to beat {mean:.0%} of the rest on average"
+    for title, evidence in found.items():
+        if evidence:
+            yield f"{title} foretells the next period's returns: {evidence}."
+
+
+def _rank_ics(table: pd.DataFrame, returns: pd.Series) -> Iterator[tuple[str, float, int]]:
+    following = returns.reindex(table.index).to_numpy()
+    for name, values in zip(table.columns, table.to_numpy(dtype=float, na_value=np.nan).T, strict=True):
+        if not np.isnan(ic := correlation(values, following)):
+            yield name, ic, int((~np.isnan(values)).sum())
+
+
+def _implausible(ics: pd.DataFrame) -> str | None:
+    mean = np.average(ics["ic"], weights=ics["count"] - 1)
+    if abs(mean) > MAX_MEAN_IC and abs(mean) * np.sqrt((ics["count"] - 1).sum()) > MIN_Z and len(ics) >= 4:
+        return f"its rank IC averages {mean:.2f} over {len(ics)} decisions, where real signals stay under 0.1"
+    strength = ics["ic"].abs()
+    extreme = ics[(strength > MAX_SINGLE_IC) & (strength * np.sqrt(ics["count"] - 1) > MIN_Z)]
+    if len(extreme):
+        return f"its rank IC is {extreme['ic'].iloc[0]:.2f} on {extreme['date'].iloc[0]:%Y-%m-%d}"
+    return None

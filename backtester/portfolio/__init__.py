@@ -1,0 +1,1 @@
+"""From rankings to signed weights. Nothing here knows of money."""

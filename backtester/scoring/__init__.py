@@ -1,0 +1,1 @@
+"""From snapshots to scores: when to decide, the strategy contract, and the walk forward."""

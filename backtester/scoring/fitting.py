@@ -1,0 +1,106 @@
+"""Fit on the labelled past, predict today: the costly step, and the key that it is cached under."""
+
+import io
+import pickle
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from backtester.runtime.cache import content_key
+from backtester.runtime.context import Context
+from backtester.runtime.user_code import is_installed
+from backtester.scoring.loading import LoadedStrategy
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One decision's model inputs, and the labels of those rows that have one."""
+
+    date: pd.Timestamp
+    columns: list[str]
+    values: np.ndarray
+    labelled: np.ndarray  # row numbers
+    labels: np.ndarray
+
+    @cached_property
+    def digest(self) -> str:
+        return content_key(fit_and_predict, self.columns, self.values, self.labelled, self.labels)
+
+
+class Lesson(NamedTuple):
+    training: list[Examples]
+    today: Examples  # its labels lie in the future, and are left out
+
+
+class Prediction(NamedTuple):
+    columns: list[Any]  # the classes, or one name
+    values: np.ndarray
+    importance: dict[str, float]
+
+
+def fit_and_predict(strategy: LoadedStrategy, _: None, lesson: Lesson) -> Prediction:
+    from sklearn.base import is_classifier
+
+    training = pd.concat(
+        [pd.DataFrame(past.values[past.labelled], columns=past.columns) for past in lesson.training],
+        ignore_index=True,
+    )
+    today = pd.DataFrame(lesson.today.values, columns=lesson.today.columns)
+    today = today[today.columns.intersection(training.columns, sort=False)]
+    # A feature that an earlier date lacked altogether is given its typical value there.
+    lacking = [name for name in today if any(name not in past.columns for past in lesson.training)]
+    training = training[today.columns].fillna(training[lacking].median())
+    labels = np.concatenate([past.labels for past in lesson.training])
+
+    with strategy.fresh(lesson.today.date) as user:
+        model = strategy.context.fit(user.estimator(), training, labels)
+        weights = getattr(model, "feature_importances_", ())
+        importance = (
+            dict(zip(today.columns, map(float, weights), strict=True)) if len(weights) == today.shape[1] else {}
+        )
+        if hasattr(model, "predict_proba"):
+            return Prediction(model.classes_.tolist(), model.predict_proba(today), importance)
+        if is_classifier(model) and hasattr(model, "decision_function"):
+            margins = model.decision_function(today)
+            both_sides = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+            return Prediction(model.classes_.tolist(), both_sides, importance)
+        return Prediction(["prediction"], np.reshape(model.predict(today), (-1, 1)), importance)
+
+
+def lesson_key(estimator_key: str, lesson: Lesson) -> str:
+    return content_key(
+        fit_and_predict, estimator_key, [examples.digest for examples in [*lesson.training, lesson.today]]
+    )
+
+
+def estimator_key(estimator: Any, context: Context) -> str | None:
+    """None if the estimator holds code that is not installed: an edit to it could not be seen in a hash."""
+    inspector = _CodeInspector(io.BytesIO())
+    try:
+        inspector.dump(estimator)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return None
+    return content_key(Context, estimator, sorted(inspector.versions), context.seed, context.fast)
+
+
+class _CodeInspector(pickle.Pickler):
+    """Walks an object, noting the library behind each class and function, and stops at any other code."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.versions: set[str] = set()
+
+    def reducer_override(self, item: Any) -> Any:
+        if isinstance(item, type | FunctionType):
+            name = item.__module__.partition(".")[0]
+            library = sys.modules.get(name)
+            if name not in sys.stdlib_module_names:
+                if not (is_installed(getattr(library, "__file__", None) or "") and hasattr(library, "__version__")):
+                    raise pickle.PicklingError(name)
+                self.versions.add(f"{name} {vars(library).get('__version__')}")
+        return NotImplemented

@@ -1,0 +1,179 @@
+"""Finding a strategy by name, file or object, and making fresh copies of it in any process."""
+
+import copy
+import importlib
+import inspect
+import pkgutil
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pandas as pd
+
+from backtester.errors import InputError, StrategyError, suggestion
+from backtester.runtime.context import Context
+from backtester.runtime.user_code import ENTRY, UserCode, is_installed
+from backtester.scoring.strategy import LearningStrategy, Strategy, check_settings, settings_of
+
+BUILT_IN = "backtester.strategies"
+
+
+def built_in_folder() -> Path:
+    return Path(inspect.getfile(importlib.import_module(BUILT_IN))).parent
+
+
+@dataclass
+class LoadedStrategy:
+    """A strategy and its settings, in a form that can be sent to a worker."""
+
+    use: str  # as a config would name it
+    name: str
+    settings: dict[str, Any]
+    context: Context
+    learns: bool
+    code: UserCode | None = None  # a file's text,
+    arguments: dict[str, Any] = field(default_factory=dict)  # and what to make its class with; or else
+    template: Strategy | None = None  # an object to copy
+    keep_state: bool = False  # one copy for all dates, for the audit to see whether that matters
+    _kept: Strategy | None = field(default=None, repr=False)
+
+    @contextmanager
+    def fresh(self, date: pd.Timestamp | None = None) -> Iterator[Any]:
+        """Yield a new copy. An exception in the block is shown with the date and the user's own line."""
+        when = f"on the decision of {date:%Y-%m-%d}" if date else "before its first decision"
+        with self.code.importable() if self.code else nullcontext(), _blamed_on(f"{self.name} failed {when}"):
+            strategy = self._kept or self._copy()
+            self._kept = strategy if self.keep_state else None
+            yield strategy
+
+    def _copy(self) -> Strategy:
+        if self.template is not None:
+            strategy = copy.deepcopy(self.template)
+        else:
+            strategy = getattr(importlib.import_module(ENTRY), self.name)(**copy.deepcopy(self.arguments))
+        vars(strategy)["context"] = self.context  # it may be a frozen dataclass
+        return strategy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send the class's code along, unless it is installed: the worker may have none, or an older one."""
+        import cloudpickle
+
+        home = type(self.template).__module__
+        file = getattr(sys.modules.get(home), "__file__", None)
+        by_value = file and not is_installed(file) and not home.startswith(BUILT_IN)
+        if by_value:
+            cloudpickle.register_pickle_by_value(sys.modules[home])
+        try:
+            return _unpickle, (cloudpickle.dumps(vars(self)),)
+        finally:
+            if by_value:
+                cloudpickle.unregister_pickle_by_value(sys.modules[home])
+
+
+def _unpickle(state: bytes) -> LoadedStrategy:
+    import pickle
+
+    return LoadedStrategy(**pickle.loads(state))
+
+
+def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
+    """`table` is a config's `[strategy]`; from Python, its `use` may be a class or an object."""
+    settings = dict(table)
+    use = settings.pop("use", None)
+    if isinstance(use, str) and ".py" in use:
+        return _from_file(use, settings, context)
+    if isinstance(use, str):
+        names = [module.name for module in pkgutil.iter_modules([str(built_in_folder())])]
+        if use not in names:
+            raise InputError(f"strategy.use: '{use}' is neither a .py file nor a built-in. {suggestion(use, names)}")
+        template = _only_class(importlib.import_module(f"{BUILT_IN}.{use}"), use, "")(**settings)
+    elif isinstance(use, type) and issubclass(use, Strategy):
+        with _blamed_on(f"{use.__name__} could not be set up"):
+            template = use(**settings)
+    elif isinstance(use, Strategy):
+        if settings and type(use).__init__ is not Strategy.__init__:
+            name = type(use).__name__
+            raise InputError(
+                f"{name} has its own __init__, which new settings must go through. Pass {name}, not {name}()."
+            )
+        template = copy.deepcopy(use)
+        vars(template).update(check_settings(type(use), settings_of(use) | settings))
+    else:
+        raise InputError(f"strategy.use should be a built-in's name, a .py file or a Strategy; got {use!r}.")
+    kind = type(template)
+    learns = isinstance(template, LearningStrategy)
+    return LoadedStrategy(
+        _address(kind), kind.__name__, _all_settings(template, settings), context, learns, template=template
+    )
+
+
+def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:
+    file, _, name = use.rpartition(":") if ".py:" in use else (use, "", "")
+    path = Path(file).resolve()
+    if not path.is_file():
+        raise InputError(f"strategy.use: there is no file {path}. A path in a config is relative to the config.")
+    code = UserCode(path)
+    with code.importable(), _blamed_on(f"{path.name} could not be loaded"):
+        kind = _only_class(importlib.import_module(ENTRY), path.name, name)
+        resolved = _all_settings(kind(**settings), settings)
+    name = name or kind.__name__
+    return LoadedStrategy(f"{path}:{name}", name, resolved, context, issubclass(kind, LearningStrategy), code, settings)
+
+
+def _all_settings(strategy: Strategy, given: dict[str, Any]) -> dict[str, Any]:
+    """An `__init__` of the user's own may skip validation, and may take arguments that are no attributes."""
+    return given | check_settings(type(strategy), settings_of(strategy))
+
+
+def _only_class(module: ModuleType, source: str, name: str) -> type[Strategy]:
+    found = {
+        key: value for key, value in vars(module).items() if isinstance(value, type) and issubclass(value, Strategy)
+    }
+    own = {key: kind for key, kind in found.items() if kind.__module__ == module.__name__}
+    if name:
+        if name not in found:
+            raise InputError(f"{source} has no strategy '{name}'. {suggestion(name, own)}")
+        return found[name]
+    if not own:
+        raise InputError(f"{source} defines no subclass of backtester.Strategy. `backtester new NAME` writes one.")
+    if len(set(own.values())) > 1:
+        raise InputError(f'{source} defines {", ".join(own)}. Name one: use = "{source}:{next(iter(own))}".')
+    return next(iter(own.values()))
+
+
+def _address(kind: type) -> str:
+    if kind.__module__.startswith(BUILT_IN):
+        return kind.__module__.rpartition(".")[2]
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return f"{file}:{kind.__name__}" if file else kind.__name__
+
+
+@contextmanager
+def _blamed_on(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except StrategyError:
+        raise
+    except (Exception, SystemExit) as error:
+        ours = (str(Path(__file__).parents[1]), str(built_in_folder()))
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not (
+                is_installed(frame.filename)
+                or frame.filename.startswith(ours)
+                or frame.filename.endswith((".pyx", "<string>"))
+            )
+        ]
+        lines = [
+            f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}\n    {frame.line}' for frame in frames
+        ]
+        if isinstance(error, SyntaxError) and error.text:
+            lines.append(f'  File "{error.filename}", line {error.lineno}\n    {error.text.strip()}')
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise StrategyError("\n".join([f"{failure}: {cause}", *lines[-3:]])) from error

@@ -1,0 +1,93 @@
+"""The strategy contract: a strategy is handed the past, and answers with a score for each company."""
+
+import typing
+from typing import Annotated, Any, ClassVar, Literal, dataclass_transform
+
+import pandas as pd
+from pydantic import Field, create_model
+
+from backtester.clustering.peers import PeerGroups
+from backtester.config import Section
+from backtester.data.snapshot import Snapshot
+from backtester.runtime.context import Context
+
+GROUP = "group"
+
+
+@dataclass_transform(kw_only_default=True)
+class Strategy:
+    """Subclass it and write `score`. Annotated class attributes are settings.
+
+    Every decision gets a fresh copy of the strategy, so nothing carries over between dates:
+    look back with `past.earlier(n)`.
+    """
+
+    context = Context()  # the run's seed and cache; the engine sets it
+    _peers: PeerGroups | None = None
+
+    def __init__(self, **settings: Any) -> None:
+        vars(self).update(check_settings(type(self), settings))
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in settings_of(self).items())
+        return f"{type(self).__name__}({settings})"
+
+    @property
+    def history_days(self) -> int:
+        """Trading days of prices needed before the first decision."""
+        return 0
+
+    def score(self, past: Snapshot) -> pd.Series:
+        """A number for each ticker; higher is better. Leave a ticker out, or give it NaN, to skip it."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method score(self, past).")
+
+    def report_peers(self, peers: PeerGroups) -> None:
+        """Show this decision's peer groups in the report, in `scores.csv` and in `picks.csv`."""
+        vars(self)["_peers"] = peers
+
+
+class LearningStrategy(Strategy):
+    """Subclass it and write `features`; `labels` and `estimator` have defaults.
+
+    At each decision the engine fits the estimator on the last `train_quarters` decisions whose returns
+    are complete, and scores today's features.
+    """
+
+    train_quarters: Annotated[int, Field(ge=1)] | Literal["all"] = 12
+
+    def features(self, past: Snapshot) -> pd.DataFrame:
+        """Tickers x numbers. A column named `group` reaches `labels` but not the estimator."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method features(self, past).")
+
+    def labels(self, features: pd.DataFrame, returns: pd.Series) -> pd.Series:
+        """What to learn, from one decision's features and the returns from its close to the next one's."""
+        return (returns > returns.median()).astype(int)
+
+    def estimator(self) -> Any:
+        """Any unfitted scikit-learn classifier or regressor. The engine seeds it."""
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier()
+
+    def score_predictions(self, predictions: pd.DataFrame) -> pd.Series:
+        """Scores from a column of probabilities for each class, in rising order, or a regressor's one."""
+        return predictions.iloc[:, -1]
+
+
+def check_settings(kind: type[Strategy], settings: dict[str, Any]) -> dict[str, Any]:
+    """All of a strategy's settings, validated, with defaults for those not given."""
+    hints = typing.get_type_hints(kind, include_extras=True)
+    fields: dict[str, Any] = {name: (hints[name], getattr(kind, name, ...)) for name in _setting_names(kind)}
+    return dict(create_model(kind.__name__, __base__=Section, **fields).checked(settings, prefix="strategy."))
+
+
+def settings_of(strategy: Strategy) -> dict[str, Any]:
+    return {name: getattr(strategy, name) for name in _setting_names(type(strategy)) if hasattr(strategy, name)}
+
+
+def _setting_names(kind: type[Strategy]) -> list[str]:
+    return [
+        name
+        for name, hint in typing.get_type_hints(kind).items()
+        if not name.startswith("_") and ClassVar not in (hint, typing.get_origin(hint))
+    ]

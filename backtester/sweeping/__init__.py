@@ -1,0 +1,1 @@
+"""Many backtests of one config, and the price of having searched."""

@@ -1,0 +1,77 @@
+"""The price of searching: the best of many trials looks good even when none is.
+
+After Bailey and Lopez de Prado, "The Deflated Sharpe Ratio" (2014), and Bailey, Borwein, Lopez de Prado and
+Zhu, "The Probability of Backtest Overfitting" (2017). Sharpe ratios here are per day, not annualised.
+"""
+
+import math
+from itertools import combinations
+
+import numpy as np
+
+from backtester.data.valuation import TRADING_DAYS
+from backtester.evaluation.metrics import NO_VARIANCE, sharpe
+
+BLOCKS = 16
+
+
+def expected_best_sharpe(trials: int, variance: float) -> float:
+    """The highest Sharpe to expect among `trials` worthless ones whose Sharpes have this variance."""
+    from scipy.stats import norm
+
+    if trials < 2:
+        return 0.0
+    gamma = np.euler_gamma
+    return np.sqrt(variance) * ((1 - gamma) * norm.isf(1 / trials) + gamma * norm.isf(1 / (trials * math.e)))
+
+
+def probabilistic_sharpe(observed: float, hurdle: float, days: int, skew: float, kurtosis: float) -> float:
+    """The confidence that the true Sharpe exceeds `hurdle`. A normal's `kurtosis` is 3."""
+    from scipy.stats import norm
+
+    error = np.sqrt((1 - skew * observed + (kurtosis - 1) / 4 * observed**2) / (days - 1))
+    return float(norm.cdf((observed - hurdle) / error))
+
+
+def deflated_sharpe(returns: np.ndarray, best: int, trials: int) -> tuple[float, float]:
+    """The deflated Sharpe ratio of column `best` of days x variants, and the annualised hurdle that it faced."""
+    from scipy.stats import kurtosis, skew
+
+    sharpes = sharpe(returns) / np.sqrt(TRADING_DAYS)
+    if np.isnan(sharpes[best]):
+        return np.nan, np.nan
+    defined = sharpes[~np.isnan(sharpes)]
+    hurdle = expected_best_sharpe(trials, defined.var(ddof=1) if len(defined) > 1 else 0.0)
+    own = returns[:, best]
+    confidence = probabilistic_sharpe(sharpes[best], hurdle, len(own), skew(own), kurtosis(own, fisher=False))
+    return confidence, hurdle * np.sqrt(TRADING_DAYS)
+
+
+def overfitting_probability(excess: np.ndarray, blocks: int = BLOCKS) -> float:
+    """How often the best variant on half of the blocks is below the median on the other half.
+
+    `excess` is days x variants. Landing on the median counts a half, so that pure noise gives 0.5.
+    """
+    variants = excess.shape[1]
+    if variants < 2 or len(excess) < 2 * blocks:
+        return np.nan
+    moments = np.array(
+        [
+            [np.full(variants, len(part)), part.sum(axis=0), (part**2).sum(axis=0)]
+            for part in np.array_split(excess, blocks)
+        ]
+    )
+
+    def sharpes(chosen: np.ndarray) -> np.ndarray:
+        days, total, squares = np.einsum("sb,bmv->msv", chosen, moments, optimize=True)
+        spread = np.sqrt(np.maximum(squares - total**2 / days, 0) / (days - 1))
+        return np.divide(total / days, spread, out=np.full(spread.shape, -np.inf), where=spread > NO_VARIANCE).round(12)
+
+    splits = np.zeros((len(halves := list(combinations(range(blocks), blocks // 2))), blocks))
+    np.put_along_axis(splits, np.array(halves), 1, axis=1)
+    below = []
+    for chosen in np.array_split(splits, -(-len(splits) // 1000)):
+        inside, outside = sharpes(chosen), sharpes(1 - chosen)
+        winner = np.take_along_axis(outside, inside.argmax(axis=1)[:, None], axis=1)
+        below.append((1 + np.sign((outside > winner).sum(axis=1) - (outside < winner).sum(axis=1))) / 2)
+    return float(np.concatenate(below).mean())

@@ -1,0 +1,202 @@
+"""From a file or a DataFrame to named columns of raw cells, indexed by the row numbers a user sees."""
+
+import codecs
+import csv
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from backtester.data.schema import DATE_COLUMNS, MAX_CELLS, TEXT_COLUMNS, Layout
+from backtester.errors import InputError
+from backtester.tables import headers
+
+SUFFIXES = (".parquet", ".csv", ".tsv", ".xlsx")
+MAX_TEXT_BYTES = 4 * 10**9
+MAX_WORKBOOK_BYTES = 10**8
+
+_SEPARATORS = ",;\t|"
+# A typed row may stop before these. Any other short row may have lost a cell in its middle.
+_OFTEN_LEFT_OFF = {"", "end", "filed", "raw_close", "name", "sector", "cik"}
+
+
+class Cells(NamedTuple):
+    names: list[str]
+    frame: pd.DataFrame  # a column for each name
+    separator: str = ","
+
+
+def as_text(cell: Any) -> str:
+    """A typed cell as its user sees it: the ticker 7203 is not 7203.0, nor TRUE `True`."""
+    if isinstance(cell, bool | np.bool_):
+        return str(cell).upper()
+    return str(cell).removesuffix(".0") if isinstance(cell, float | np.floating) else str(cell)
+
+
+def read_cells(path: Path, layout: Layout) -> Cells:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    readers = {".parquet": _read_parquet, ".xlsx": _read_workbook, ".xls": _read_workbook}
+    try:
+        return readers.get(path.suffix.lower(), _read_text)(path, layout)
+    except (OSError, pa.ArrowException, csv.Error) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, cause: object) -> InputError:
+    return InputError(
+        f"{path} cannot be read as a table ({str(cause)[:200]}). Save it again as .csv, .xlsx or .parquet."
+    )
+
+
+def frame_cells(frame: pd.DataFrame, layout: Layout, label: str) -> Cells:
+    """Rows count from 1. The index counts as columns where it holds any that the table needs."""
+    levels = [[as_text(c) for c in frame.columns.get_level_values(n)] for n in range(frame.columns.nlevels)]
+    header = levels[0] if len(levels) == 1 else headers.tickers_of_closes(levels[0], levels[1], label)
+    in_columns = headers.column_names(["", *header], layout, label)[1:]
+    keys: list[pd.Series] = []
+    key_names: list[str] = []
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        if name is None and not pd.api.types.is_integer_dtype(values):
+            is_dated = "date" in layout.columns or values.inferred_type.startswith("date")
+            name = "date" if is_dated and "date" not in [*in_columns, *key_names] else "ticker"
+        if name is None:
+            continue
+        column = headers.column_names([str(name)], layout, label)[0]
+        if column not in layout.columns and isinstance(values, pd.DatetimeIndex):
+            column = "date"
+        if column in layout.columns and column not in in_columns:
+            keys.append(pd.Series(values))
+            key_names.append(column)
+    cells = pd.concat([*keys, frame.reset_index(drop=True)], axis=1, ignore_index=True)
+    names = headers.column_names([*key_names, *header], layout, label)
+    return Cells(names, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)))
+
+
+def _read_parquet(path: Path, layout: Layout) -> Cells:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        if (rows := file.metadata.num_rows) > MAX_CELLS:
+            raise InputError(f"{path} has {rows:,} rows; the limit is {MAX_CELLS:,}. Keep fewer of them.")
+        texts = [field.name for field in file.schema_arrow if "string" in str(field.type)]
+    with pq.ParquetFile(path, read_dictionary=texts) as file:
+        frame = file.read().to_pandas(date_as_object=False, self_destruct=True)
+    return frame_cells(frame, layout, str(path))
+
+
+def _read_workbook(path: Path, layout: Layout) -> Cells:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    _refuse_above(path, MAX_WORKBOOK_BYTES)
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            grids = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+                for n in book.sheet_names
+            }
+    except CalamineError as error:
+        raise _unreadable(path, error) from None
+    sheets = {name: [[as_text(c).strip() for c in row] for row in grid] for name, grid in grids.items()}
+    fits = {
+        name: max((headers.likeness(row, layout) for row in rows[: headers.HEADER_WITHIN]), default=(0, 0))
+        for name, rows in sheets.items()
+    }
+    best = max(fits, key=fits.__getitem__)
+    if fits[best][0] and len(rivals := [name for name in fits if fits[name][0] == fits[best][0]]) > 1:
+        raise InputError(f"{path} has {layout.name} on several sheets ({', '.join(rivals)}). Keep one.")
+    rows = sheets[best]
+    at = headers.find_header(rows, layout, str(path))
+    names = headers.column_names(headers.header_cells(rows, at, str(path)), layout, str(path))
+    frame = pd.DataFrame(rows[at + 1 :], range(at + 2, len(rows) + 1), range(len(names)), dtype="str")
+    return Cells(names, frame.mask(frame == ""))
+
+
+def _refuse_above(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise InputError(f"{path} is over the limit of {limit // 10**6:,} MB. Save it as .parquet.")
+
+
+def _encoding(path: Path) -> str:
+    from charset_normalizer import from_path
+
+    matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    match = min(matches, key=lambda fit: fit.encoding == "cp1252", default=None)  # which any bytes fit
+    if match is None:
+        raise _unreadable(path, "it is not UTF-8, UTF-16 or Windows-1252 text")
+    return codecs.lookup(match.encoding).name
+
+
+def _read_text(path: Path, layout: Layout) -> Cells:
+    _refuse_above(path, MAX_TEXT_BYTES)
+    encoding = _encoding(path)
+    with path.open(encoding=encoding) as file:
+        lines = [line.strip("\ufeff\n") for line in islice(file, headers.HEADER_WITHIN)]
+    at = headers.find_header([re.split(f"[{_SEPARATORS}]", line) for line in lines], layout, str(path))
+    try:
+        separator = csv.Sniffer().sniff(lines[at], _SEPARATORS).delimiter
+    except csv.Error:
+        raise InputError(
+            f"{path}, row {at + 1}: the header '{lines[at][:80]}' is a single column. "
+            "Separate the columns by commas, semicolons or tabs."
+        ) from None
+    top = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines[: at + 1]]
+    names = headers.column_names(headers.header_cells(top, at, str(path)), layout, str(path))
+    if len(lines) == at + 1:
+        return Cells(names, pd.DataFrame(columns=range(len(names)), dtype="str"), separator)
+    return Cells(names, _read_rows(path, names, encoding, separator, skip=at + 1), separator)
+
+
+def _read_rows(path: Path, names: Sequence[str], encoding: str, separator: str, skip: int) -> pd.DataFrame:
+    """Every cell as text, since a parser that infers types turns the tickers NA and 007 into others."""
+    from pyarrow import csv as arrow_csv
+
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        uneven[row.number] = row.text
+        return "skip"
+
+    repetitive = pa.dictionary(pa.int32(), pa.string())
+    schema = pa.schema(
+        (str(n), repetitive if name in DATE_COLUMNS + TEXT_COLUMNS else pa.large_string())
+        for n, name in enumerate(names)
+    )
+    table = arrow_csv.read_csv(
+        path,
+        # Only a single thread knows the numbers of its rows.
+        arrow_csv.ReadOptions(
+            use_threads=False, block_size=1 << 24, skip_rows=skip, column_names=schema.names, encoding=encoding
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        arrow_csv.ConvertOptions(column_types=schema, null_values=["", " "], strings_can_be_null=True),
+    )
+    numbers = pd.RangeIndex(skip + 1, skip + 1 + len(table) + len(uneven)).difference(list(uneven))
+    if len(table) and str(table[-1][-1]).endswith(("\n", "\r")):
+        raise InputError(f"{path}, row {numbers[-1]}: a quotation mark is never closed. Close or remove it.")
+    if uneven:
+        rows = [_even_row(text, names, separator, f"{path}, row {n}") for n, text in uneven.items()]
+        columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+        table = pa.concat_tables([table, pa.table(columns, schema.names).cast(schema)])
+        numbers = numbers.append(pd.Index(list(uneven)))
+    return table.to_pandas(self_destruct=True).set_axis(numbers).sort_index()
+
+
+def _even_row(text: str, names: Sequence[str], separator: str, place: str) -> list[str | None]:
+    """A row with more or fewer cells than the header, when that can mean one thing only."""
+    cells = [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
+    cut_short = any(cells) and not _OFTEN_LEFT_OFF.issuperset(names[len(cells) :])
+    if cut_short or any(cells[len(names) :]) or text.count('"') % 2:
+        raise InputError(
+            f"{place}: {text[:80]!r} has {len(cells)} cells and the header has {len(names)}. "
+            f"Mend or remove the row; a cell that holds {separator!r} needs a pair of quotation marks."
+        )
+    return [cell or None for cell in [*cells, *[""] * len(names)][: len(names)]]

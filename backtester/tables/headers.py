@@ -1,0 +1,97 @@
+"""Which row of a file is the header, and which of our columns each of its cells names."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from backtester.data.schema import Layout
+from backtester.errors import InputError
+from backtester.tables.dates import DATE_LIKE
+
+HEADER_WITHIN = 100  # rows from the top
+UNUSED = "\0unused"  # in place of a header: a column that is known and not wanted
+
+
+def letters(header: str) -> str:
+    """What counts when headers are compared: `Adj. Close` and `adj_close` are one."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+def snake_case(header: str) -> str:
+    """The name of a user's own measure or factor: `PE Ratio` is `pe_ratio`."""
+    return re.sub(r"[\s\-]+", "_", header.casefold())
+
+
+def likeness(row: Sequence[str], layout: Layout) -> tuple[int, int]:
+    """How like a header a row is: the columns of ours that it names, then its filled cells."""
+    if any(re.search(DATE_LIKE, cell.strip(' "')) for cell in row):
+        return (0, 0)  # data, or a line such as "Date, 2024-05-01" above the table
+    cells = [letters(cell) for cell in row]
+    named = sum(any(letters(name) in cells for name in layout.headers_for(c)) for c in layout.columns)
+    return (named, sum(map(bool, cells)))
+
+
+def find_header(rows: Sequence[Sequence[str]], layout: Layout, label: str) -> int:
+    """The position of the header among a file's first rows; titles and notes may stand above it."""
+    scores = [likeness(row, layout) for row in rows[:HEADER_WITHIN]]
+    if max(scores, default=(0, 0))[1] == 0:
+        problem = "has no header row" if any(any(row) for row in rows) else "is empty"
+        raise InputError(f"{label} {problem}. It needs a row that names {', '.join(layout.required)}.")
+    return _yfinance_top(rows) or scores.index(max(scores))
+
+
+def _yfinance_top(rows: Sequence[Sequence[str]]) -> int | None:
+    """yfinance saves a header of three rows, which begin with Price, Ticker and Date."""
+    corner = [letters(row[0]) if row else "" for row in rows[:3]]
+    return 2 if sorted(corner[:2]) == ["price", "ticker"] and corner[2:] == ["date"] else None
+
+
+def header_cells(rows: Sequence[Sequence[str]], at: int, label: str) -> list[str]:
+    if _yfinance_top(rows):
+        return ["date", *tickers_of_closes(rows[0][1:], rows[1][1:], label)]
+    return list(rows[at])
+
+
+def tickers_of_closes(upper: Sequence[str], lower: Sequence[str], label: str) -> list[str]:
+    """Flatten a header of fields and tickers, in either order, to the tickers of the closes."""
+    for wanted in ("adjclose", "close"):  # yfinance leaves out Adj Close when Close is adjusted
+        for fields, tickers in ((upper, lower), (lower, upper)):
+            if wanted in map(letters, fields):
+                return [t if letters(f) == wanted else UNUSED for f, t in zip(fields, tickers, strict=False)]
+    raise InputError(f"{label} has two levels of column names, and no Close among them. Keep one level.")
+
+
+def column_names(header: Sequence[str], layout: Layout, label: str) -> list[str]:
+    """Our name for each column that we know, the user's own for the rest, and "" for the unnamed."""
+    names = [unicodedata.normalize("NFC", cell).strip("\ufeff").strip() for cell in header]
+    names = ["" if re.fullmatch(r"Unnamed: \d+", name) else name for name in names]
+    spellings = [letters(name) for name in names]
+    for column in layout.columns:
+        best = next((s for s in map(letters, layout.headers_for(column)) if s in spellings), None)
+        names = [column if s == best else name for name, s in zip(names, spellings, strict=True)]
+        spellings = ["" if s == best else s for s in spellings]
+    if names and not names[0]:  # pandas saves its index without a name: dates, or else row numbers
+        names[0] = next((column for column in layout.required[:1] if column not in names), UNUSED)
+    refuse_repeats((name for name in names if name not in ("", UNUSED)), label)
+    return names
+
+
+def refuse_repeats(names: Iterable[str], label: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{label} has {count} columns for '{name}'. Remove or rename all but one.")
+
+
+def meant_for(header: str, columns: Iterable[str]) -> str | None:
+    """The column that `header` misspells, if any. `revenue_ps` is a name of its own; `revenu` is not."""
+    written = letters(re.sub(r"[(\[].*[)\]]", "", header))  # less a unit, as in "Revenue (USD m)"
+    for column in columns:
+        right = letters(column)
+        if snake_case(header).startswith(f"{column}_") and written != right:
+            continue
+        near = abs(len(written) - len(right)) <= 2 and get_close_matches(written, [right], cutoff=0.8)
+        if near or sorted(written) == sorted(right):
+            return column
+    return None
