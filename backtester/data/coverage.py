@@ -21,6 +21,7 @@ def first_covered(coverage: pd.Series, min_coverage: float) -> pd.Timestamp | No
 
 
 def first_covered_day(history: History, min_coverage: float) -> pd.Timestamp | None:
+    """The first trading day from which priced members / members stays at `min_coverage` (0..1) or above, if any."""
     return first_covered(history.coverage()["coverage"], min_coverage)
 
 

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from backtester.data.checks.faults import find_faults
 from backtester.data.folders import existing_folder, find_tables, read_description
 from backtester.data.prices import read_prices
 from backtester.data.records import read_records
-from backtester.data.schema import FORMAT, OPTIONAL_TABLES
+from backtester.data.schema import FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
 from backtester.output import staged_folder
+from backtester.tables.files import write_table
 from backtester.tables.reader import Source, label_of
+from backtester.tables.shapes import to_long
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,16 +90,15 @@ class Dataset:
 
     def save(self, folder: str | Path) -> Path:
         """Write the dataset as Parquet files, whole or not at all, for `read` to give back."""
-        import pyarrow.parquet as pq
         import tomli_w
 
         folder = Path(folder).expanduser()
         with staged_folder(folder, "dataset") as staging:
-            pq.write_table(self._long_prices(), staging / "prices.parquet")
+            write_table(staging, PRICES.name, to_long(self._matrices(), PRICES))
             for name, table in self._records().items():
                 if len(table):
                     table = table.rename_axis("date").reset_index() if "ticker" not in table else table
-                    table.to_parquet(staging / f"{name}.parquet", index=False)
+                    write_table(staging, name, table)
             description = {"format": FORMAT, "name": self.name, "simulated": self.simulated}
             (staging / "dataset.toml").write_text(tomli_w.dumps(description), encoding="utf-8")
         return folder
@@ -139,18 +139,6 @@ class Dataset:
     def _records(self) -> dict[str, pd.DataFrame]:
         tables = {layout.name: getattr(self, layout.name) for layout in OPTIONAL_TABLES}
         return {name: table for name, table in tables.items() if table is not None}
-
-    def _long_prices(self) -> pa.Table:
-        matrices = {name: matrix.to_numpy(float) for name, matrix in self._matrices().items()}
-        priced = ~np.isnan(np.fmax(matrices["adj_close"], matrices.get("raw_close", np.nan)))
-        days, tickers = np.nonzero(priced)
-        return pa.table(
-            {
-                "date": pa.array(self.adj_close.index.to_numpy("datetime64[D]")).take(days),
-                "ticker": pa.array(list(self.adj_close.columns)).take(tickers),
-                **{name: pa.array(values[priced], from_pandas=True) for name, values in matrices.items()},
-            }
-        )
 
 
 def read_tables(sources: Mapping[str, Source | None]) -> tuple[dict[str, Any], list[str]]:

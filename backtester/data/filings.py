@@ -1,4 +1,4 @@
-"""Company reports as they stood on a day: filing delays, restatements, expiry and trailing years."""
+"""Company filings as they stood on a day: filing delays, restatements, expiry and trailing years."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -17,7 +17,7 @@ LOOKBACK_DAYS = 2 * 385  # from an unexpired report back to the first quarter of
 
 
 class Figures(NamedTuple):
-    """Companies x `Reports.names`, and the day on which each share count was taken."""
+    """Companies x `Filings.names`, and the day on which each share count was taken."""
 
     latest: np.ndarray
     year_before: np.ndarray
@@ -25,7 +25,7 @@ class Figures(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Reports:
+class Filings:
     """One row for each filing of a period, in the order in which they became known."""
 
     names: tuple[str, ...]  # the flows, the other items, then the ready-made measures
@@ -35,6 +35,7 @@ class Reports:
 
     @classmethod
     def of(cls, fundamentals: pd.DataFrame, tickers: pd.Index, max_age_days: int) -> Self:
+        """A quarter's filing expires `max_age_days` days after its end; a year's, `ANNUAL_EXTRA_DAYS` later."""
         keys = ["ticker", "period_end", "filed", "months"]
         names = list(dict.fromkeys([*FLOWS, *ITEMS, *fundamentals.columns.drop(keys)]))
         filed, end = fundamentals["filed"], fundamentals["period_end"]
@@ -64,11 +65,12 @@ class Reports:
         return cls(tuple(names), rows, values, max_age_days)
 
     def until(self, date: pd.Timestamp) -> Self:
+        """The filings that may be used on `date`; see `known_from`."""
         count = np.searchsorted(self.rows["known"], day_number(date), "right")
         return replace(self, rows=self.rows[:count], values=self.values[:count])
 
     def figures(self, date: pd.Timestamp, columns: np.ndarray) -> Figures:
-        """Each company's unexpired figures on `date`, the day at which these reports were cut off."""
+        """Each company's unexpired figures on `date`, the day at which these filings were cut off."""
         rows, values = self._standing(day_number(date), columns)
         age_limit = self.max_age_days + ANNUAL_EXTRA_DAYS * rows["annual"]
         current = np.tile((day_number(date) - rows["end"] <= age_limit)[:, None], len(self.names))
@@ -113,6 +115,7 @@ def known_from(fundamentals: pd.DataFrame) -> pd.Series:
 
 
 def day_number(dates: pd.Series | pd.Timestamp) -> np.ndarray:
+    """Calendar days since 1970-01-01."""
     return np.asarray(dates.to_numpy()).astype("datetime64[D]").astype(np.int64)
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from backtester.data.schema import FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
-from backtester.tables.cells import SUFFIXES
+from backtester.tables.files import find_files
 from backtester.tables.headers import meant_for
 
-_OTHER_DATA_SUFFIXES = (".txt", ".xls", ".ods", ".json", ".gz", ".zip", ".pq", ".feather")
 _SETTINGS = {"format": (int, "a whole number"), "name": (str, "text"), "simulated": (bool, "true or false")}
 
 
 def existing_folder(folder: str | Path) -> Path:
+    """The path with `~` expanded. Raises unless it is a folder."""
     folder = Path(folder).expanduser()
     if not folder.is_dir():
         problem = "is a file" if folder.exists() else "does not exist"
@@ -22,23 +22,8 @@ def existing_folder(folder: str | Path) -> Path:
 
 
 def find_tables(folder: Path) -> dict[str, Path]:
-    """The file of each table that is there. A file that was meant as a table is never passed over."""
-    try:
-        files = sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES + _OTHER_DATA_SUFFIXES)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be opened ({error.strerror}). Check its permissions.") from None
-    found = {}
-    for name in (layout.name for layout in (PRICES, *OPTIONAL_TABLES)):
-        paths = [path for path in files if path.stem.lower() == name and path.suffix.lower() in SUFFIXES]
-        if len(paths) > 1:
-            raise InputError(f"{folder} has both {paths[0].name} and {paths[1].name}. Remove one of them.")
-        if paths:
-            found[name] = paths[0]
-        elif near := [path for path in files if meant_for(path.name.split(".")[0], [name])]:
-            raise InputError(
-                f"{near[0]} would not be read. If it is the {name} table, save it as {name}.csv, "
-                f"{name}.xlsx or {name}.parquet; if not, move it out of the folder."
-            )
+    """The file of each table that is there, of which prices must be one."""
+    found = find_files(folder, (layout.name for layout in (PRICES, *OPTIONAL_TABLES)))
     if PRICES.name not in found:
         raise InputError(
             f"{folder} has no prices.csv, prices.xlsx or prices.parquet. "

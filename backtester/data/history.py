@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.data.dataset import Dataset
-from backtester.data.filings import Reports
+from backtester.data.filings import Filings
 from backtester.defaults import MAX_AGE_DAYS
 
 MAX_GAP_DAYS = 30  # trading days without a price, after which a company counts as gone
@@ -23,7 +23,7 @@ class History:
     raw_close: np.ndarray | None
     members: np.ndarray  # one share class for each company
     has_membership: bool
-    reports: Reports
+    filings: Filings
     splits: pd.DataFrame  # date, column, ratio; by date
     payouts: pd.DataFrame  # day, column, price: what holders got at a delisting; by day
     sectors: pd.Series
@@ -31,6 +31,7 @@ class History:
 
     @classmethod
     def of(cls, dataset: Dataset, max_age_days: int = MAX_AGE_DAYS) -> Self:
+        """The whole dataset, future included: cut it with `until`. `max_age_days` is how long a filing lasts."""
         calendar, tickers = dataset.adj_close.index, dataset.adj_close.columns
         if dataset.membership is not None:
             tickers = tickers.union(dataset.membership["ticker"].unique())
@@ -56,7 +57,7 @@ class History:
             raw_close=None if dataset.raw_close is None else array(dataset.raw_close),
             members=members,
             has_membership=dataset.membership is not None,
-            reports=Reports.of(dataset.fundamentals, tickers, max_age_days),
+            filings=Filings.of(dataset.fundamentals, tickers, max_age_days),
             splits=splits.loc[splits["column"] >= 0, ["date", "column", "ratio"]].sort_values(["date", "column"]),
             payouts=payouts,
             sectors=companies["sector"].set_axis(tickers),
@@ -72,7 +73,7 @@ class History:
             adj_close=self.adj_close[:days],
             raw_close=None if self.raw_close is None else self.raw_close[:days],
             members=self.members[:days],
-            reports=self.reports.until(date),
+            filings=self.filings.until(date),
             splits=self.splits.iloc[: self.splits["date"].searchsorted(date, "right")],
             payouts=self.payouts.iloc[: self.payouts["day"].searchsorted(days)],
             market=self.market.iloc[: self.market.index.searchsorted(date, "right")],

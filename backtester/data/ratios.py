@@ -10,7 +10,10 @@ Columns = Mapping[str, np.ndarray]
 
 
 def ratios(now: Columns, year_before: Columns, market_cap: np.ndarray) -> dict[str, np.ndarray]:
-    """A ratio is NaN unless its denominator is positive. A ready-made measure replaces its namesake."""
+    """Each company's ratios, as fractions, from its items now and a year before. Flows cover a trailing year.
+
+    A ratio is NaN unless its denominator is positive. A ready-made measure replaces its namesake.
+    """
     measures = {name: values for name, values in now.items() if name not in ITEMS}
     market_cap = measures.get("market_cap", market_cap)
     revenue, income, cash_flow = now["revenue"], now["net_income"], now["operating_cash_flow"]

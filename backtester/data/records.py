@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import pandas as pd
 
 from backtester.data import schema
 from backtester.errors import InputError
 from backtester.tables.dates import BLANKS
 from backtester.tables.headers import letters, refuse_repeats, snake_case
-from backtester.tables.reader import Source, Table, read_table
+from backtester.tables.layout import Layout
+from backtester.tables.reader import Source, read_table
+from backtester.tables.shapes import one_row_per
+from backtester.tables.table import Table
 
 # Numbers that label a row. As measures they would hand a model the company's identity or the date.
 _LABELS = {"id", "index", "cik", "cusip", "gvkey", "permno", "simfinid", "sic", "naics"}
 _LABELS |= {"year", "quarter", "fy", "fiscalyear", "fiscalquarter", "calendaryear"}
 
 
-def read_records(layout: schema.Layout, source: Source | None) -> pd.DataFrame:
+def read_records(layout: Layout, source: Source | None) -> pd.DataFrame:
     """One table in its canonical form. Without a source, the same columns and no rows."""
     if source is None or (isinstance(source, pd.DataFrame) and source.empty):
         source = pd.DataFrame(columns=layout.required)
@@ -88,7 +90,7 @@ def _factors(table: Table) -> pd.DataFrame:
 
 
 def _keys(table: Table, *dates: str) -> pd.DataFrame:
-    rows = pd.DataFrame({"ticker": table.tickers().astype("str")}, table.cells.index)
+    rows = pd.DataFrame({"ticker": table.identifiers().astype("str")}, table.cells.index)
     for column in dates:
         days = table.dates(column, optional=column in ("filed", "end")) if column in table else pd.NaT
         rows[column] = pd.Series(days, rows.index).astype("datetime64[ns]")
@@ -108,21 +110,6 @@ def _numbers(table: Table, ours: Sequence[str], theirs: Sequence[str] = ()) -> p
 def _by_date(table: Table, numbers: pd.DataFrame) -> pd.DataFrame:
     numbers.insert(0, "date", table.dates("date").astype("datetime64[ns]"))
     return one_row_per(table, numbers, ["date"]).set_index("date").dropna(how="all")
-
-
-def one_row_per(table: Table, rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    """Sort by `key`. A row may be repeated, but two that differ under one key cannot both be right."""
-    if rows.duplicated(key).any():
-        rows = rows.drop_duplicates()
-        group = rows.groupby(key, dropna=False).ngroup()
-        if len(later := group[group.duplicated()]):
-            first = group.index[group == later.iloc[0]][0]
-            table.refuse(
-                np.asarray(table.cells.index == later.index[0]),
-                key[0],
-                f"is in row {first} too, with other values. Keep one row per {', '.join(key)}.",
-            )
-    return rows.sort_values(key, ignore_index=True)
 
 
 _BUILDERS: dict[str, Callable[[Table], pd.DataFrame]] = {

@@ -1,7 +1,6 @@
 """What the tables of a format 1 dataset hold, and the names that their columns go by."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from backtester.tables.layout import Layout
 
 FORMAT = 1
 
@@ -20,9 +19,6 @@ ITEMS = (*FLOWS, *BALANCES, "shares")
 
 MAX_TICKERS = 20_000
 MAX_CELLS = 200_000_000  # dates x tickers, and so also the rows of any table
-
-DATE_COLUMNS = ("date", "period_end", "filed", "start", "end")
-TEXT_COLUMNS = ("ticker", "name", "sector", "cik", "title")
 
 # Other headers for a column, best first. Case, spaces and punctuation never count.
 ALIASES = {
@@ -54,29 +50,34 @@ ALIASES = {
 }
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The columns that one kind of table is read by. `aliases` replace the usual ones for a column."""
+def market_layout(
+    name: str, required: tuple[str, ...], optional: tuple[str, ...] = (), **aliases: tuple[str, ...]
+) -> Layout:
+    """A layout with what all of our tables share. `aliases` replace the usual ones for a column."""
+    return Layout(
+        name,
+        required,
+        optional,
+        aliases={**ALIASES, **aliases},
+        key="ticker",
+        value_noun="price",
+        dates=("date", "period_end", "filed", "start", "end"),
+        texts=("ticker", "name", "sector", "cik", "title"),
+        row_names=("ticker", "date", "period_end"),
+        may_be_left_off=("end", "filed", "raw_close", "name", "sector", "cik"),
+        open_ended=("end",),
+        max_keys=MAX_TICKERS,
+        max_cells=MAX_CELLS,
+    )
 
-    name: str
-    required: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (*self.required, *self.optional)
-
-    def headers_for(self, column: str) -> tuple[str, ...]:
-        return (column, *self.aliases.get(column, ALIASES.get(column, ())))
-
-
-PRICES = Layout("prices", ("date",), ("ticker", "adj_close", "raw_close", "close"))
-FUNDAMENTALS = Layout("fundamentals", ("ticker", "period_end"), ("filed", "months", *ITEMS))
-MEMBERSHIP = Layout("membership", ("ticker", "start", "end"))
-SPLITS = Layout("splits", ("ticker", "date", "ratio"))
-DELISTINGS = Layout("delistings", ("ticker", "date", "return"))
-COMPANIES = Layout("companies", ("ticker",), ("name", "sector", "cik"))
-MARKET = Layout("market", ("date",), ("benchmark", "nasdaq", "risk_free"))
-FACTORS = Layout("factors", ("date",))
+PRICES = market_layout("prices", ("date",), ("ticker", "adj_close", "raw_close", "close"))
+RAW_CLOSE = market_layout("raw_close", ("date",))
+FUNDAMENTALS = market_layout("fundamentals", ("ticker", "period_end"), ("filed", "months", *ITEMS))
+MEMBERSHIP = market_layout("membership", ("ticker", "start", "end"))
+SPLITS = market_layout("splits", ("ticker", "date", "ratio"))
+DELISTINGS = market_layout("delistings", ("ticker", "date", "return"))
+COMPANIES = market_layout("companies", ("ticker",), ("name", "sector", "cik"))
+MARKET = market_layout("market", ("date",), ("benchmark", "nasdaq", "risk_free"))
+FACTORS = market_layout("factors", ("date",))
 OPTIONAL_TABLES = (FUNDAMENTALS, MEMBERSHIP, SPLITS, DELISTINGS, COMPANIES, MARKET, FACTORS)

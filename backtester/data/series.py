@@ -2,25 +2,27 @@
 
 import pandas as pd
 
-from backtester.data.prices import from_long, from_wide, without_empty
-from backtester.data.records import one_row_per
-from backtester.data.schema import ALIASES, Layout
+from backtester.data.prices import without_empty
+from backtester.data.schema import ALIASES, market_layout
 from backtester.tables.headers import letters
-from backtester.tables.reader import Source, Table, read_table
+from backtester.tables.reader import Source, read_table
+from backtester.tables.shapes import from_long, from_wide, one_row_per
+from backtester.tables.table import Table
 
 _NAMES = (*ALIASES["ticker"], "market", "market_id", "series", "id", "slug", "name")
 _VALUES = ("price", "last", "value", "probability", "level")
 
-CLOSES = Layout("closes", ("date",), ("adj_close", "close"))
-TITLES = Layout(
+CLOSES = market_layout("closes", ("date",), ("adj_close", "close"))
+TITLES = market_layout(
     "titles",
     ("ticker", "title"),
-    aliases={"ticker": _NAMES, "title": ("question", "name", *ALIASES["name"], "description")},
+    ticker=_NAMES,
+    title=("question", "name", *ALIASES["name"], "description"),
 )
-HOLDINGS = Layout(
+HOLDINGS = market_layout(
     "holdings",
     ("ticker", "shares"),
-    aliases={"shares": ("quantity", "qty", "units", "position", "shares_held", "number_of_shares")},
+    shares=("quantity", "qty", "units", "position", "shares_held", "number_of_shares"),
 )
 
 
@@ -59,7 +61,7 @@ def _first(table: Table, headers: tuple[str, ...]) -> str | None:
 def read_titles(source: Source) -> pd.Series:
     """The title of each name that has one, from columns such as `market, title` or `ticker, name`."""
     table = read_table(source, TITLES)
-    columns = {"ticker": table.tickers(), "title": table.text("title")}
+    columns = {"ticker": table.identifiers(), "title": table.text("title")}
     rows = pd.DataFrame(columns, table.cells.index).astype("str").dropna()
     return one_row_per(table, rows, ["ticker"]).set_index("ticker")["title"].rename_axis("name")
 
@@ -67,7 +69,7 @@ def read_titles(source: Source) -> pd.Series:
 def read_holdings(source: Source) -> pd.Series:
     """Shares held by ticker. Several lots of a ticker add up, and a header alone is an empty book."""
     table = read_table(source, HOLDINGS)
-    tickers = pd.Index(table.tickers().astype("str"), name="ticker")
+    tickers = pd.Index(table.identifiers().astype("str"), name="ticker")
     shares = pd.Series(table.numbers(["shares"])[:, 0], tickers, name="shares")
     table.refuse(~(shares >= 0), "shares", "must be 0 or more. Give the number held; shorts are not supported.")
     return shares.sort_values().groupby("ticker").sum()  # sorted, as a sum of floats depends on its order

@@ -48,13 +48,13 @@ class Snapshot:
     @cached_property
     def fundamentals(self) -> pd.DataFrame:
         """Universe x items: flows over the trailing four quarters, the latest balances, shares as filed."""
-        return pd.DataFrame(self._figures.latest, self.universe, self._past.reports.names)[list(ITEMS)]
+        return pd.DataFrame(self._figures.latest, self.universe, self._past.filings.names)[list(ITEMS)]
 
     @cached_property
     def ratios(self) -> pd.DataFrame:
         """Universe x ratios, as fractions, with `market_cap` and the dataset's ready-made measures."""
         now, year_before = (
-            dict(zip(self._past.reports.names, figures.T, strict=True))
+            dict(zip(self._past.filings.names, figures.T, strict=True))
             for figures in (self._figures.latest, self._figures.year_before)
         )
         shares = np.where(now["shares"] > 0, now["shares"], np.nan) * self._splits_since_count()
@@ -63,7 +63,7 @@ class Snapshot:
     @property
     def measures(self) -> list[str]:
         """The columns of `ratios` that the dataset gave ready-made."""
-        return [name for name in self._past.reports.names if name not in ITEMS]
+        return [name for name in self._past.filings.names if name not in ITEMS]
 
     @cached_property
     def sectors(self) -> pd.Series:
@@ -88,7 +88,7 @@ class Snapshot:
 
     @cached_property
     def _figures(self) -> Figures:
-        return self._past.reports.figures(self.date, self._columns)
+        return self._past.filings.figures(self.date, self._columns)
 
     def _as_traded(self) -> np.ndarray:
         if self._past.raw_close is None or not len(self._columns):

@@ -12,17 +12,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from backtester.data.schema import DATE_COLUMNS, MAX_CELLS, TEXT_COLUMNS, Layout
 from backtester.errors import InputError
-from backtester.tables import headers
+from backtester.tables import headers, vendors
+from backtester.tables.delimited import read_rows
+from backtester.tables.layout import Layout
 
-SUFFIXES = (".parquet", ".csv", ".tsv", ".xlsx")
 MAX_TEXT_BYTES = 4 * 10**9
 MAX_WORKBOOK_BYTES = 10**8
 
 _SEPARATORS = ",;\t|"
-# A typed row may stop before these. Any other short row may have lost a cell in its middle.
-_OFTEN_LEFT_OFF = {"", "end", "filed", "raw_close", "name", "sector", "cik"}
 
 
 class Cells(NamedTuple):
@@ -32,13 +30,14 @@ class Cells(NamedTuple):
 
 
 def as_text(cell: Any) -> str:
-    """A typed cell as its user sees it: the ticker 7203 is not 7203.0, nor TRUE `True`."""
+    """A typed cell as its user sees it: the code 7203 is not 7203.0, nor TRUE `True`."""
     if isinstance(cell, bool | np.bool_):
         return str(cell).upper()
     return str(cell).removesuffix(".0") if isinstance(cell, float | np.floating) else str(cell)
 
 
 def read_cells(path: Path, layout: Layout) -> Cells:
+    """Parquet and workbooks go by the file's suffix; any other file is read as delimited text."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     readers = {".parquet": _read_parquet, ".xlsx": _read_workbook, ".xls": _read_workbook}
@@ -57,20 +56,20 @@ def _unreadable(path: Path, cause: object) -> InputError:
 def frame_cells(frame: pd.DataFrame, layout: Layout, label: str) -> Cells:
     """Rows count from 1. The index counts as columns where it holds any that the table needs."""
     levels = [[as_text(c) for c in frame.columns.get_level_values(n)] for n in range(frame.columns.nlevels)]
-    header = levels[0] if len(levels) == 1 else headers.tickers_of_closes(levels[0], levels[1], label)
+    header = levels[0] if len(levels) == 1 else vendors.flatten(levels[0], levels[1], label)
     in_columns = headers.column_names(["", *header], layout, label)[1:]
     keys: list[pd.Series] = []
     key_names: list[str] = []
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)
         if name is None and not pd.api.types.is_integer_dtype(values):
-            is_dated = "date" in layout.columns or values.inferred_type.startswith("date")
-            name = "date" if is_dated and "date" not in [*in_columns, *key_names] else "ticker"
+            is_dated = layout.time in layout.columns or values.inferred_type.startswith("date")
+            name = layout.time if is_dated and layout.time not in [*in_columns, *key_names] else layout.key
         if name is None:
             continue
         column = headers.column_names([str(name)], layout, label)[0]
         if column not in layout.columns and isinstance(values, pd.DatetimeIndex):
-            column = "date"
+            column = layout.time
         if column in layout.columns and column not in in_columns:
             keys.append(pd.Series(values))
             key_names.append(column)
@@ -83,8 +82,8 @@ def _read_parquet(path: Path, layout: Layout) -> Cells:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path) as file:
-        if (rows := file.metadata.num_rows) > MAX_CELLS:
-            raise InputError(f"{path} has {rows:,} rows; the limit is {MAX_CELLS:,}. Keep fewer of them.")
+        if (rows := file.metadata.num_rows) > layout.max_cells:
+            raise InputError(f"{path} has {rows:,} rows; the limit is {layout.max_cells:,}. Keep fewer of them.")
         texts = [field.name for field in file.schema_arrow if "string" in str(field.type)]
     with pq.ParquetFile(path, read_dictionary=texts) as file:
         frame = file.read().to_pandas(date_as_object=False, self_destruct=True)
@@ -112,10 +111,20 @@ def _read_workbook(path: Path, layout: Layout) -> Cells:
     if fits[best][0] and len(rivals := [name for name in fits if fits[name][0] == fits[best][0]]) > 1:
         raise InputError(f"{path} has {layout.name} on several sheets ({', '.join(rivals)}). Keep one.")
     rows = sheets[best]
-    at = headers.find_header(rows, layout, str(path))
-    names = headers.column_names(headers.header_cells(rows, at, str(path)), layout, str(path))
+    at = _header_row(rows, layout, str(path))
+    names = _header_names(rows, at, layout, str(path))
     frame = pd.DataFrame(rows[at + 1 :], range(at + 2, len(rows) + 1), range(len(names)), dtype="str")
     return Cells(names, frame.mask(frame == ""))
+
+
+def _header_row(rows: Sequence[Sequence[str]], layout: Layout, label: str) -> int:
+    """The position of the header's last row."""
+    return vendors.STACKED_ROWS - 1 if vendors.is_stacked(rows) else headers.find_header(rows, layout, label)
+
+
+def _header_names(rows: Sequence[Sequence[str]], at: int, layout: Layout, label: str) -> list[str]:
+    header = [layout.time, *vendors.flatten(rows[0][1:], rows[1][1:], label)] if vendors.is_stacked(rows) else rows[at]
+    return headers.column_names(header, layout, label)
 
 
 def _refuse_above(path: Path, limit: int) -> None:
@@ -138,7 +147,7 @@ def _read_text(path: Path, layout: Layout) -> Cells:
     encoding = _encoding(path)
     with path.open(encoding=encoding) as file:
         lines = [line.strip("\ufeff\n") for line in islice(file, headers.HEADER_WITHIN)]
-    at = headers.find_header([re.split(f"[{_SEPARATORS}]", line) for line in lines], layout, str(path))
+    at = _header_row([re.split(f"[{_SEPARATORS}]", line) for line in lines], layout, str(path))
     try:
         separator = csv.Sniffer().sniff(lines[at], _SEPARATORS).delimiter
     except csv.Error:
@@ -147,56 +156,7 @@ def _read_text(path: Path, layout: Layout) -> Cells:
             "Separate the columns by commas, semicolons or tabs."
         ) from None
     top = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines[: at + 1]]
-    names = headers.column_names(headers.header_cells(top, at, str(path)), layout, str(path))
+    names = _header_names(top, at, layout, str(path))
     if len(lines) == at + 1:
         return Cells(names, pd.DataFrame(columns=range(len(names)), dtype="str"), separator)
-    return Cells(names, _read_rows(path, names, encoding, separator, skip=at + 1), separator)
-
-
-def _read_rows(path: Path, names: Sequence[str], encoding: str, separator: str, skip: int) -> pd.DataFrame:
-    """Every cell as text, since a parser that infers types turns the tickers NA and 007 into others."""
-    from pyarrow import csv as arrow_csv
-
-    uneven: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        uneven[row.number] = row.text
-        return "skip"
-
-    repetitive = pa.dictionary(pa.int32(), pa.string())
-    schema = pa.schema(
-        (str(n), repetitive if name in DATE_COLUMNS + TEXT_COLUMNS else pa.large_string())
-        for n, name in enumerate(names)
-    )
-    table = arrow_csv.read_csv(
-        path,
-        # Only a single thread knows the numbers of its rows.
-        arrow_csv.ReadOptions(
-            use_threads=False, block_size=1 << 24, skip_rows=skip, column_names=schema.names, encoding=encoding
-        ),
-        arrow_csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        arrow_csv.ConvertOptions(column_types=schema, null_values=["", " "], strings_can_be_null=True),
-    )
-    numbers = pd.RangeIndex(skip + 1, skip + 1 + len(table) + len(uneven)).difference(list(uneven))
-    if len(table) and str(table[-1][-1]).endswith(("\n", "\r")):
-        raise InputError(f"{path}, row {numbers[-1]}: a quotation mark is never closed. Close or remove it.")
-    if uneven:
-        rows = [_even_row(text, names, separator, f"{path}, row {n}") for n, text in uneven.items()]
-        columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
-        table = pa.concat_tables([table, pa.table(columns, schema.names).cast(schema)])
-        numbers = numbers.append(pd.Index(list(uneven)))
-    return table.to_pandas(self_destruct=True).set_axis(numbers).sort_index()
-
-
-def _even_row(text: str, names: Sequence[str], separator: str, place: str) -> list[str | None]:
-    """A row with more or fewer cells than the header, when that can mean one thing only."""
-    cells = [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
-    cut_short = any(cells) and not _OFTEN_LEFT_OFF.issuperset(names[len(cells) :])
-    if cut_short or any(cells[len(names) :]) or text.count('"') % 2:
-        raise InputError(
-            f"{place}: {text[:80]!r} has {len(cells)} cells and the header has {len(names)}. "
-            f"Mend or remove the row; a cell that holds {separator!r} needs a pair of quotation marks."
-        )
-    return [cell or None for cell in [*cells, *[""] * len(names)][: len(names)]]
+    return Cells(names, read_rows(path, names, layout, encoding, separator, skip=at + 1), separator)

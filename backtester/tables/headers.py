@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from backtester.data.schema import Layout
 from backtester.errors import InputError
 from backtester.tables.dates import DATE_LIKE
+from backtester.tables.layout import Layout
 
 HEADER_WITHIN = 100  # rows from the top
 UNUSED = "\0unused"  # in place of a header: a column that is known and not wanted
@@ -39,28 +39,7 @@ def find_header(rows: Sequence[Sequence[str]], layout: Layout, label: str) -> in
     if max(scores, default=(0, 0))[1] == 0:
         problem = "has no header row" if any(any(row) for row in rows) else "is empty"
         raise InputError(f"{label} {problem}. It needs a row that names {', '.join(layout.required)}.")
-    return _yfinance_top(rows) or scores.index(max(scores))
-
-
-def _yfinance_top(rows: Sequence[Sequence[str]]) -> int | None:
-    """yfinance saves a header of three rows, which begin with Price, Ticker and Date."""
-    corner = [letters(row[0]) if row else "" for row in rows[:3]]
-    return 2 if sorted(corner[:2]) == ["price", "ticker"] and corner[2:] == ["date"] else None
-
-
-def header_cells(rows: Sequence[Sequence[str]], at: int, label: str) -> list[str]:
-    if _yfinance_top(rows):
-        return ["date", *tickers_of_closes(rows[0][1:], rows[1][1:], label)]
-    return list(rows[at])
-
-
-def tickers_of_closes(upper: Sequence[str], lower: Sequence[str], label: str) -> list[str]:
-    """Flatten a header of fields and tickers, in either order, to the tickers of the closes."""
-    for wanted in ("adjclose", "close"):  # yfinance leaves out Adj Close when Close is adjusted
-        for fields, tickers in ((upper, lower), (lower, upper)):
-            if wanted in map(letters, fields):
-                return [t if letters(f) == wanted else UNUSED for f, t in zip(fields, tickers, strict=False)]
-    raise InputError(f"{label} has two levels of column names, and no Close among them. Keep one level.")
+    return scores.index(max(scores))
 
 
 def column_names(header: Sequence[str], layout: Layout, label: str) -> list[str]:
@@ -79,6 +58,7 @@ def column_names(header: Sequence[str], layout: Layout, label: str) -> list[str]
 
 
 def refuse_repeats(names: Iterable[str], label: str) -> None:
+    """Raise if two columns go by one name."""
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{label} has {count} columns for '{name}'. Remove or rename all but one.")

@@ -1,4 +1,4 @@
-"""Things in a dataset that look wrong and may be real: jumps, odd share counts and stale prices."""
+"""Blemishes look wrong, may be real, and stop nothing: jumps in prices or share counts, and stale prices."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,11 +12,16 @@ JUMP = 1.8  # a 2-for-1 split, less an ordinary day's move
 SMALLEST_SPLIT = 1.2  # below it, a split cannot be told from a day's move or a dividend
 STALE_DAYS = 10
 
-Finding = tuple[np.datetime64, str]
+Blemish = tuple[np.datetime64, str]  # its date and detail
 
 
 def blemishes(dataset: Dataset, tickers: Iterable[str] | None = None) -> pd.DataFrame:
-    """A row of `ticker, date, kind, detail` for each jump, odd share count and run of stale prices."""
+    """A row of `ticker, date, kind, detail` for each blemish of `tickers` (default: all), over the whole dataset.
+
+    The kinds: `jump`, an adjusted close that moves by a factor beyond `JUMP` or as an unapplied split would;
+    `split`, where traded closes and the splits table disagree; `share count`, one of 0 or less, or that moves
+    beyond `JUMP` net of splits; `stale price`, one close for `STALE_DAYS` priced days or more.
+    """
     priced = dataset.adj_close.columns
     chosen = priced if tickers is None else priced.intersection(list(tickers))
     days, adjusted = dataset.adj_close.index.to_numpy(), dataset.adj_close.to_numpy()
@@ -38,7 +43,7 @@ def blemishes(dataset: Dataset, tickers: Iterable[str] | None = None) -> pd.Data
             known = ~np.isnan(basis)
             found["split"] = _split_mismatches(days[known], basis[known], splits)
         if ticker in all_counts:
-            found["share count"] = _odd_share_counts(*all_counts[ticker], splits=splits)
+            found["share count"] = _share_count_jumps(*all_counts[ticker], splits=splits)
         rows += [(ticker, date, kind, detail) for kind in found for date, detail in found[kind]]
     types = {"ticker": "str", "date": "datetime64[ns]", "kind": "str", "detail": "str"}
     return pd.DataFrame(sorted(rows), columns=list(types)).astype(types)
@@ -57,7 +62,7 @@ class _Splits:
         return _steps(self.until(days)) if len(self._dates) else np.ones(max(len(days) - 1, 0))
 
 
-def _jumps(days: np.ndarray, closes: np.ndarray, splits: _Splits) -> Iterator[Finding]:
+def _jumps(days: np.ndarray, closes: np.ndarray, splits: _Splits) -> Iterator[Blemish]:
     moves, ratios = _steps(closes), splits.between(days)
     unapplied = _beyond(ratios, SMALLEST_SPLIT) & ~_beyond(moves * ratios, 1.1)
     three_for_two = np.abs(moves * 1.5 - 1) < 0.02
@@ -66,7 +71,7 @@ def _jumps(days: np.ndarray, closes: np.ndarray, splits: _Splits) -> Iterator[Fi
         yield days[n + 1], f"adj_close moves {moves[n] - 1:+.0%}, from {closes[n]:.5g} to {closes[n + 1]:.5g}{cause}"
 
 
-def _split_mismatches(days: np.ndarray, basis: np.ndarray, splits: _Splits) -> Iterator[Finding]:
+def _split_mismatches(days: np.ndarray, basis: np.ndarray, splits: _Splits) -> Iterator[Blemish]:
     """`basis` is traded over adjusted closes, which steps by the ratio at each split."""
     implied, listed = 1 / _steps(basis), splits.between(days)
     for n in np.flatnonzero(_beyond(implied / listed, SMALLEST_SPLIT)):
@@ -74,7 +79,7 @@ def _split_mismatches(days: np.ndarray, basis: np.ndarray, splits: _Splits) -> I
         yield days[n + 1], f"raw_close implies a split of {implied[n]:.3g}, and splits has {says}"
 
 
-def _stale_runs(days: np.ndarray, closes: np.ndarray) -> Iterator[Finding]:
+def _stale_runs(days: np.ndarray, closes: np.ndarray) -> Iterator[Blemish]:
     starts = np.flatnonzero(np.append(True, closes[1:] != closes[:-1]))
     lengths = np.append(starts[1:], len(closes)) - starts
     for start, length in zip(starts[lengths >= STALE_DAYS], lengths[lengths >= STALE_DAYS], strict=True):
@@ -82,9 +87,9 @@ def _stale_runs(days: np.ndarray, closes: np.ndarray) -> Iterator[Finding]:
         yield days[start + 1], f"adj_close stays at {closes[start]:.5g} for {length} days, until {last}"
 
 
-def _odd_share_counts(
+def _share_count_jumps(
     known: np.ndarray, taken: np.ndarray, shares: np.ndarray, *, splits: _Splits
-) -> Iterator[Finding]:
+) -> Iterator[Blemish]:
     for n in np.flatnonzero(shares <= 0):
         yield known[n], f"shares is {shares[n]:,.0f}"
     known, taken, shares = known[shares > 0], taken[shares > 0], shares[shares > 0]

@@ -1,4 +1,4 @@
-"""A dataset's health: its faults, how much of the index it covers, and what looks odd in it."""
+"""A dataset's health: its faults, its blemishes, and how much of the index it covers."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

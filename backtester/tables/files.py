@@ -1,0 +1,45 @@
+"""A folder with a file for each table."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from backtester.errors import InputError
+from backtester.tables.headers import meant_for
+
+SUFFIXES = (".parquet", ".csv", ".tsv", ".xlsx")
+_OTHER_DATA_SUFFIXES = (".txt", ".xls", ".ods", ".json", ".gz", ".zip", ".pq", ".feather")
+
+
+def find_files(folder: Path, names: Iterable[str]) -> dict[str, Path]:
+    """The file of each named table that is there. A file that was meant as a table is never passed over."""
+    try:
+        files = sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES + _OTHER_DATA_SUFFIXES)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be opened ({error.strerror}). Check its permissions.") from None
+    found = {}
+    for name in names:
+        paths = [path for path in files if path.stem.lower() == name and path.suffix.lower() in SUFFIXES]
+        if len(paths) > 1:
+            raise InputError(f"{folder} has both {paths[0].name} and {paths[1].name}. Remove one of them.")
+        if paths:
+            found[name] = paths[0]
+        elif near := [path for path in files if meant_for(path.name.split(".")[0], [name])]:
+            raise InputError(
+                f"{near[0]} would not be read. If it is the {name} table, save it as {name}.csv, "
+                f"{name}.xlsx or {name}.parquet; if not, move it out of the folder."
+            )
+    return found
+
+
+def write_table(folder: Path, name: str, table: pd.DataFrame | pa.Table) -> None:
+    """Write the columns, without any index, as Parquet, which keeps their types."""
+    import pyarrow.parquet as pq
+
+    path = folder / f"{name}.parquet"
+    if isinstance(table, pd.DataFrame):
+        table.to_parquet(path, index=False)
+    else:
+        pq.write_table(table, path)
