@@ -2,7 +2,7 @@
 
 import datetime
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,8 @@ class Options(Section):
     k: Annotated[int, Field(ge=2, le=200)] | None
     seed: int = Field(ge=0, lt=2**32)
 
-    def within(self, table: Any) -> Any:
+    def within(self, table: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+        """The rows from `start` to `end`, both included."""
         return table[slice(*(day and pd.Timestamp(day) for day in (self.start, self.end)))]
 
 
@@ -42,6 +43,7 @@ def open_closes(closes: Closes) -> tuple[str, Dataset | pd.DataFrame]:
 
 
 def require_positive(source: str, table: pd.DataFrame) -> None:
+    """Raise at the first value of 0 or less, which has no logarithm."""
     for row, column in np.argwhere(table.to_numpy() <= 0)[:1]:
         raise InputError(
             f"{source}: {table.columns[column]} is {table.iat[row, column]:g} on {table.index[row]:%Y-%m-%d}, "

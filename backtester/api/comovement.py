@@ -1,6 +1,7 @@
 """Groups of series that move together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,8 +15,7 @@ from backtester.clustering import comovement as spectral
 from backtester.data.dataset import Dataset
 from backtester.data.series import read_titles
 from backtester.errors import InputError
-from backtester.evaluation.structure import describe_groups
-from backtester.output import plain
+from backtester.evaluation.structure import ComovementMetrics, describe_groups
 from backtester.report.comovement import comovement_report, comovement_summary
 from backtester.runtime.context import Context
 
@@ -35,7 +35,12 @@ class Comovement(Reported):
 
     found: spectral.SeriesGroups
     titles: pd.Series
-    metrics: dict[str, Any]
+    figures: ComovementMetrics
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """`figures` as metrics.json holds them."""
+        return self.figures.dump()
 
     @property
     def clusters(self) -> pd.DataFrame:
@@ -50,14 +55,14 @@ class Comovement(Reported):
         return self.found.trace[["k", "inertia"]].reset_index(drop=True)
 
     def __repr__(self) -> str:
-        return comovement_summary(self.titles, self.metrics)
+        return comovement_summary(self.titles, self.figures)
 
     def report(self) -> str:
-        return comovement_report(self.found, self.titles, self.metrics)
+        return comovement_report(self.found, self.titles, self.figures)
 
     def files(self) -> dict[str, Any]:
         files = {"clusters.csv": self.clusters, "elbow.csv": self.elbow, "metrics.json": self.metrics}
-        return files | simulated_notice(self.metrics["simulated"])
+        return files | simulated_notice(self.figures.simulated)
 
 
 def comovement(
@@ -111,16 +116,16 @@ def comovement(
         )
     if k and k >= len(found.clusters):
         raise InputError(f"k should be under the {len(found.clusters)} series that can be grouped; got {k}.")
-    metrics = {
-        "source": source,
-        "simulated": simulated,
-        "kind": kind,
-        "start": table.index[0],
-        "end": table.index[-1],
-        "k": found.k,
-        "eigenvectors": found.embedding.shape[1],
-        "groups": describe_groups(found),
-        "unclustered": found.unclustered.to_dict(),
-        "seed": seed,
-    }
-    return Comovement(found, names, plain(metrics))
+    figures = ComovementMetrics(
+        source=source,
+        simulated=simulated,
+        kind=kind,
+        start=table.index[0].date(),
+        end=table.index[-1].date(),
+        k=found.k,
+        eigenvectors=found.embedding.shape[1],
+        groups=describe_groups(found),
+        unclustered=found.unclustered.to_dict(),
+        seed=seed,
+    )
+    return Comovement(found, names, figures)

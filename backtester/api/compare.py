@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ import pandas as pd
 from backtester.api.page import Reported, simulated_notice
 from backtester.api.result import Result
 from backtester.errors import InputError
+from backtester.evaluation.comparison import ComparisonMetrics
 from backtester.evaluation.metrics import performance
 from backtester.evaluation.signal import summarise_ics
-from backtester.output import plain
 from backtester.report.compare import comparison_report, comparison_summary
 
 MAX_RUNS = 40
@@ -25,17 +26,22 @@ class Comparison(Reported):
 
     table: pd.DataFrame  # a row for each run, then the first one's baselines
     equity: pd.DataFrame
-    metrics: dict[str, Any]
+    figures: ComparisonMetrics
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """`figures` as metrics.json holds them."""
+        return self.figures.dump()
 
     def __repr__(self) -> str:
-        return comparison_summary(self.table, self.metrics)
+        return comparison_summary(self.table, self.figures)
 
     def report(self) -> str:
-        return comparison_report(self.table, self.equity, self.metrics)
+        return comparison_report(self.table, self.equity, self.figures)
 
     def files(self) -> dict[str, Any]:
         files = {"compare.csv": self.table, "equity.csv": self.equity, "metrics.json": self.metrics}
-        return files | simulated_notice(self.metrics["simulated"])
+        return files | simulated_notice(self.figures.simulated)
 
 
 def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
@@ -60,14 +66,14 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
             shared = result.decisions[(dates >= equity.index[0]) & (dates.shift(-1) <= equity.index[-1])]
             row |= summarise_ics(shared) | {"verdict_on_whole_run": result.metrics["verdict"]["headline"]}
         rows.append(row)
-    metrics = {
-        "start": equity.index[0],
-        "end": equity.index[-1],
-        "runs": {name: result.metrics["provenance"] for name, result in results.items()},
-        "same_data": len({result.metrics["provenance"]["data_hash"] for result in results.values()}) == 1,
-        "simulated": any(result.metrics["data"]["simulated"] for result in results.values()),
-    }
-    return Comparison(pd.DataFrame(rows), equity.reset_index(), plain(metrics))
+    figures = ComparisonMetrics(
+        start=equity.index[0].date(),
+        end=equity.index[-1].date(),
+        runs={name: result.metrics["provenance"] for name, result in results.items()},
+        same_data=len({result.metrics["provenance"]["data_hash"] for result in results.values()}) == 1,
+        simulated=any(result.metrics["data"]["simulated"] for result in results.values()),
+    )
+    return Comparison(pd.DataFrame(rows), equity.reset_index(), figures)
 
 
 def _named(runs: tuple[Any, ...]) -> dict[str, Result]:

@@ -1,6 +1,7 @@
 """The regimes of one series."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -10,8 +11,7 @@ from backtester.api.page import Reported, simulated_notice
 from backtester.clustering.regimes import MIN_DAYS, RegimeFits, describe_days
 from backtester.data.dataset import Dataset
 from backtester.errors import InputError, suggestion
-from backtester.evaluation.structure import describe_regimes
-from backtester.output import plain
+from backtester.evaluation.structure import RegimeMetrics, describe_regimes
 from backtester.report.regimes import regimes_report, regimes_summary
 from backtester.runtime.context import Context
 
@@ -24,23 +24,28 @@ class Regimes(Reported):
     kind = "regimes"
 
     days: pd.DataFrame  # by date: close, return, volatility, regime
-    metrics: dict[str, Any]
+    figures: RegimeMetrics
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """`figures` as metrics.json holds them."""
+        return self.figures.dump()
 
     @property
     def regimes(self) -> pd.DataFrame:
         return self.days["regime"].reset_index()
 
     def __repr__(self) -> str:
-        return regimes_summary(self.metrics)
+        return regimes_summary(self.figures)
 
     def report(self) -> str:
-        return regimes_report(self.days, self.metrics)
+        return regimes_report(self.days, self.figures)
 
     def files(self) -> dict[str, Any]:
         return {
             "regimes.csv": self.regimes,
             "metrics.json": self.metrics,
-            **simulated_notice(self.metrics["simulated"]),
+            **simulated_notice(self.figures.simulated),
         }
 
 
@@ -69,20 +74,10 @@ def regimes(
     fits = RegimeFits.on(days, {*range(2, 7), options.k or 2}, Context(seed), SILHOUETTE_DAYS)
     chosen = fits.search.at(options.k) if options.k else fits.search.best_silhouette()
     days = days.assign(close=series, regime=fits.classify(days, chosen.k))
-    metrics = {
-        "source": source,
-        "simulated": simulated,
-        "start": days.index[0],
-        "end": days.index[-1],
-        "k": chosen.k,
-        "chosen_by": "you" if k else "silhouette",
-        "elbow_k": fits.search.elbow().k,
-        "silhouette": chosen.silhouette,
-        **describe_regimes(days),
-        "trace": fits.search.trace.to_dict("list"),
-        "seed": seed,
-    }
-    return Regimes(days, plain(metrics))
+    figures = describe_regimes(
+        days, fits.search, chosen.k, k_given=bool(k), source=source, simulated=simulated, seed=seed
+    )
+    return Regimes(days, figures)
 
 
 def _one_series(closes: Closes | None, column: str | None) -> tuple[str, pd.Series, bool]:

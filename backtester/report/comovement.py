@@ -1,11 +1,10 @@
 """The report and the terminal summary of groups that move together."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from backtester.clustering.comovement import SeriesGroups
+from backtester.evaluation.structure import ComovementMetrics
 from backtester.report import charts
 from backtester.report.canvas import INK, PALETTE, Chart, canvas
 from backtester.report.formats import number, text_table
@@ -14,23 +13,23 @@ from backtester.report.pages import render
 MATRIX_SIDE = 400
 
 
-def comovement_summary(titles: pd.Series, metrics: dict[str, Any]) -> str:
+def comovement_summary(titles: pd.Series, metrics: ComovementMetrics) -> str:
     rows = [
         {
-            "Group": group["cluster"],
-            "Size": group["size"],
-            "Inner correlation": number(group["inner_correlation"]),
-            "Most typical": "; ".join(titles.get(name, name) for name in group["members"][:4])[:70],
+            "Group": group.cluster,
+            "Size": group.size,
+            "Inner correlation": number(group.inner_correlation),
+            "Most typical": "; ".join(titles.get(name, name) for name in group.members[:4])[:70],
         }
-        for group in metrics["groups"]
+        for group in metrics.groups
     ]
     return (
-        f"{metrics['k']} groups in {metrics['source']} (read as {metrics['kind']} series), {metrics['start']} to "
-        f"{metrics['end']}; {len(metrics['unclustered'])} unclustered\n\n{text_table(pd.DataFrame(rows))}"
+        f"{metrics.k} groups in {metrics.source} (read as {metrics.kind} series), {metrics.start} to "
+        f"{metrics.end}; {len(metrics.unclustered)} unclustered\n\n{text_table(pd.DataFrame(rows))}"
     )
 
 
-def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: dict[str, Any]) -> str:
+def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: ComovementMetrics) -> str:
     figures = {
         "elbow": charts.by_k(found.trace, "inertia", found.k),
         "matrix": _matrix(found),
@@ -39,7 +38,7 @@ def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: dict[str,
     return render(
         "comovement.html",
         m=metrics,
-        simulated=metrics["simulated"],
+        simulated=metrics.simulated,
         figures=figures,
         titles=titles.to_dict(),
         palette=PALETTE,

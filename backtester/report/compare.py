@@ -1,15 +1,14 @@
 """The report and the terminal summary of runs side by side."""
 
-from typing import Any
-
 import pandas as pd
 
+from backtester.evaluation.comparison import ComparisonMetrics
 from backtester.report import charts
 from backtester.report.formats import headline_figures, label, number, text_table
 from backtester.report.pages import render
 
 
-def comparison_summary(table: pd.DataFrame, metrics: dict[str, Any]) -> str:
+def comparison_summary(table: pd.DataFrame, metrics: ComparisonMetrics) -> str:
     rows = [
         {
             "": label(row["run"]),
@@ -19,16 +18,16 @@ def comparison_summary(table: pd.DataFrame, metrics: dict[str, Any]) -> str:
         }
         for row in table.to_dict("records")
     ]
-    title = f"Over the dates in common, {metrics['start']} to {metrics['end']}"
+    title = f"Over the dates in common, {metrics.start} to {metrics.end}"
     return "\n\n".join([title, text_table(pd.DataFrame(rows)), *_cautions(metrics)])
 
 
-def comparison_report(table: pd.DataFrame, equity: pd.DataFrame, metrics: dict[str, Any]) -> str:
+def comparison_report(table: pd.DataFrame, equity: pd.DataFrame, metrics: ComparisonMetrics) -> str:
     values = equity.set_index("date")
     return render(
         "compare.html",
         m=metrics,
-        simulated=metrics["simulated"],
+        simulated=metrics.simulated,
         rows=table.fillna({"verdict_on_whole_run": ""}).to_dict("records"),
         cautions=_cautions(metrics),
         growth=charts.growth(values),
@@ -36,10 +35,10 @@ def comparison_report(table: pd.DataFrame, equity: pd.DataFrame, metrics: dict[s
     )
 
 
-def _cautions(metrics: dict[str, Any]) -> list[str]:
+def _cautions(metrics: ComparisonMetrics) -> list[str]:
     cautions = ["The best of several runs is partly the luckiest: `backtester sweep` prices a search."]
-    if not metrics["same_data"]:
+    if not metrics.same_data:
         cautions.append("These runs were made on different data; the baselines are the first one's.")
-    if metrics["simulated"]:
+    if metrics.simulated:
         cautions.append("The data are simulated.")
     return cautions

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -123,3 +125,10 @@ def test_prediction_markets_that_overlap_in_part(shared):
     result = backtester.comovement(shared / "polymarket/closes.parquet", titles=shared / "polymarket/titles.csv")
     assert len(result.clusters) == 413 and result.clusters["cluster"].count() > 350
     assert "Jerome Powell" in result.report()
+
+
+def test_saved_metrics_read_back_as_the_typed_figures(tmp_path):
+    for result in (backtester.regimes(small_market()), backtester.comovement(100 * np.exp(planted(3)))):
+        saved = json.loads((result.save(tmp_path / result.kind) / "metrics.json").read_text())
+        assert saved == result.metrics == type(result.figures).model_validate(saved).dump()
+        assert saved["start"] == f"{result.figures.start:%Y-%m-%d}"
