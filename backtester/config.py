@@ -58,10 +58,6 @@ class Portfolio(Section):
     cost_bps: float = Field(default=10.0, ge=0, le=1000)
     capital: float = Field(default=100_000.0, gt=0)
 
-    @property
-    def cost_rate(self) -> float:
-        return self.cost_bps / 10_000
-
 
 class Exposure(Section):
     calm: Fraction = 1.0

@@ -1,9 +1,9 @@
 """Typed results. A record's `dump()` is what its JSON file holds, and `model_validate` reads that back."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WrapSerializer
 
 # A number that may be undefined: NaN here, null in a file.
 Figure = Annotated[
@@ -12,6 +12,13 @@ Figure = Annotated[
     PlainSerializer(lambda value: value if math.isfinite(value) else None),
 ]
 OMITTED_IF_NONE = Field(exclude_if=lambda value: value is None)
+_Part = TypeVar("_Part")
+# A part that could not be computed: None here, an empty table in a file.
+OrEmpty = Annotated[
+    _Part | None,
+    BeforeValidator(lambda value: value or None),
+    WrapSerializer(lambda value, dump: dump(value) or {}),
+]
 
 
 class Record(BaseModel):

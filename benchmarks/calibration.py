@@ -12,8 +12,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import backtester
-from backtester.evaluation.luck import random_portfolios
-from backtester.evaluation.summary import trading_figures
+from backtester.evaluation.luck import random_books
+from backtester.evaluation.trading import Trading
 
 RUNS = 40
 KINDS = {
@@ -43,15 +43,15 @@ class Clueless(backtester.Strategy):
 def luck_test(real: backtester.Dataset | None, settings: dict, seed: int) -> dict[str, float]:
     data = real or backtester.simulate_market(seed, signal=0)
     backtest = backtester.backtest(Clueless(**settings), data, start="2008-01-01", seed=seed, jobs=1)
-    equity, own = backtest.book.equity, trading_figures(backtest.book)
+    equity, own = backtest.book.equity, Trading.of(backtest.book)
     started = time.perf_counter()
-    luck = random_portfolios(backtest.book, backtest.config.portfolio, seed)
-    figures, _ = luck.summary(equity, backtest.timeline.daily_rates(equity.index))
+    luck = random_books(backtest.book, seed)
+    figures, _ = luck.test(equity, backtest.timeline.daily_rates(equity.index))
     return {
-        "under 0.05": figures["p_value"] < 0.05,
-        "mean p": figures["p_value"],
-        "positions, random/own": luck.average_positions / own["average_positions"],
-        "turnover, random/own": luck.turnover / own["turnover"],
+        "under 0.05": figures.p_value < 0.05,
+        "mean p": figures.p_value,
+        "positions, random/own": luck.average_positions / own.average_positions,
+        "turnover, random/own": luck.turnover / own.turnover,
         "seconds on one core": time.perf_counter() - started,
     }
 

@@ -51,7 +51,7 @@ class ClusterForest(LearningStrategy):
     negative_fraction: Share = 1 / 3
     model: Any = "RandomForestClassifier"
     model_settings: dict[str, Any] | None = None
-    score: Literal["positive", "spread"] = "positive"  # type: ignore[assignment]
+    score: Literal["positive", "spread"] = "positive"
 
     @property
     def history_days(self) -> int:

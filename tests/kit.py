@@ -9,9 +9,9 @@ import pandas as pd
 
 import backtester
 from backtester import Dataset, Strategy
-from backtester.accounting.ledger import Ledger
-from backtester.config import Config, Portfolio
-from backtester.scoring.schedule import snapshot_on
+from backtester.accounting.costs import CostModel
+from backtester.accounting.ledger import Account, Ledger
+from backtester.config import Config
 from backtester.scoring.timeline import Timeline
 
 FIRST = "2020-03-02"  # a decision day: 62 days after 2019-12-31
@@ -45,12 +45,12 @@ def timeline_of(prices, config=None, **tables):
 
 def snapshot(dataset, date):
     timeline = Timeline(dataset, Config())
-    return snapshot_on(timeline.history, timeline.decisions, pd.Timestamp(date))
+    return timeline.schedule.snapshot(timeline.history, pd.Timestamp(date))
 
 
-def keep_books(timeline, orders, **rule):
+def keep_books(timeline, orders, cost_bps=0):
     """Run the ledger from 100 through {day: {ticker: weight}}, without costs unless asked."""
-    ledger = Ledger(timeline.valuation, 0, Portfolio(**{"capital": 100, "cost_bps": 0} | rule))
+    ledger = Ledger(Account(timeline.valuation, CostModel(cost_bps), 100), 0)
     for day, weights in orders.items():
         ledger.advance(day)
         ledger.rebalance(pd.Series(weights, dtype=float).reindex(timeline.history.tickers).fillna(0).to_numpy()[None])

@@ -1,5 +1,6 @@
 """What a release stored must open in every later one. The samples are invented, and are never regenerated."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -29,5 +30,6 @@ def test_result_format_1():
     result = backtester.Result.load(FORMATS / "result-1")
     assert result.equity["strategy"].iloc[-1] == pytest.approx(result.metrics["strategy"]["final_value"])
     assert result.scores["date"].nunique() == result.holdings["date"].nunique() == result.metrics["decisions"] == 2
+    assert result.metrics == json.loads((FORMATS / "result-1" / "metrics.json").read_text())
     assert len(result.trades) > 3 and "Peer groups" in result.report()
     assert backtester.compare(result, result).table["sharpe"][0] == pytest.approx(result.metrics["strategy"]["sharpe"])

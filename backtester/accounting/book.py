@@ -1,111 +1,108 @@
-"""Trading a run of decisions: choose at one close, fill at the next."""
+"""Trading a run of periods: weights are chosen at each decision's close, and bought at its fill."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from backtester.accounting.ledger import Ledger
-from backtester.config import Portfolio
-from backtester.portfolio.selection import BOUGHT, choose, equal_weights, reasons_to_sell
-from backtester.scoring.timeline import Timeline
-from backtester.scoring.walk_forward import Decision
+from backtester.accounting.ledger import Account, Ledger, TradeKind
+from backtester.data.history import History
+from backtester.portfolio.policy import Policy
+from backtester.portfolio.ranking import Ranking
+from backtester.portfolio.reasons import Reason, reasons_to_sell
+from backtester.scoring.schedule import Period
 
 
-def trade(ledger: Ledger, rankings: Iterable[tuple[int, np.ndarray]], rule: Portfolio) -> Iterator[np.ndarray]:
-    """Run the ledger to the last day through (decision day, order) pairs, yielding each one's weights."""
-    history = ledger.valuation.history
-    last_day = len(history.calendar) - 1
-    for day, order in rankings:
-        ledger.advance(day)
-        weights = equal_weights(choose(order, ledger.positions > 0, history, day, rule))
-        if day < last_day:
-            ledger.advance(day + 1)
+def trade(ledger: Ledger, policy: Policy, periods: list[Period], rankings: Iterable[Ranking]) -> Iterator[np.ndarray]:
+    """Run the ledger to the calendar's last day, yielding each period's weights as ordered."""
+    for period, ranking in zip(periods, rankings, strict=True):
+        ledger.advance(period.day)
+        weights = policy.weights(ranking, ledger.positions)
+        if period.fill is not None:
+            ledger.advance(period.fill)
             ledger.rebalance(weights)
         yield weights
-    ledger.advance(last_day)
+    ledger.advance(len(ledger.valuation.history.calendar) - 1)
 
 
 @dataclass(frozen=True)
 class Book:
     """One portfolio's record."""
 
-    timeline: Timeline
-    decisions: list[Decision]
+    account: Account
+    policy: Policy
+    periods: list[Period]
+    rankings: list[Ranking]
     ledger: Ledger
-    weights: np.ndarray  # decisions x tickers, as ordered
+    weights: np.ndarray  # periods x tickers, as ordered
 
     @classmethod
-    def of(cls, timeline: Timeline, decisions: list[Decision], rule: Portfolio) -> "Book":
-        days = timeline.calendar.get_indexer([decision.date for decision in decisions])
-        orders = [timeline.history.tickers.get_indexer(decision.scores.index)[None] for decision in decisions]
-        ledger = Ledger(timeline.valuation, days[0], rule)
-        return cls(
-            timeline,
-            decisions,
-            ledger,
-            np.concatenate(list(trade(ledger, zip(days, orders, strict=True), rule))),
-        )
+    def of(cls, account: Account, policy: Policy, periods: list[Period], rankings: list[Ranking]) -> "Book":
+        ledger = Ledger(account, periods[0].day)
+        return cls(account, policy, periods, rankings, ledger, np.vstack([*trade(ledger, policy, periods, rankings)]))
 
-    @classmethod
-    def of_all_members(cls, timeline: Timeline, dates: Iterable[pd.Timestamp], rule: Portfolio) -> "Book":
-        """The equal-weight baseline, on the same days and at the same costs."""
-        history = timeline.history
-        everyone = [
-            Decision(date, pd.Series(0.0, history.tickers[history.universe(history.calendar.get_loc(date))]))
-            for date in dates
-        ]
-        return cls.of(timeline, everyone, rule.model_copy(update={"top": len(history.tickers), "max_positions": None}))
+    def under(self, policy: Policy) -> "Book":
+        """The same rankings under another policy."""
+        return Book.of(self.account, policy, self.periods, self.rankings)
+
+    def baseline(self) -> "Book":
+        """Every member, on the same days and at the same costs."""
+        everyone = [Ranking(each.section, np.flatnonzero(each.section.tradable)[None]) for each in self.rankings]
+        return Book.of(self.account, self.policy.baseline(), self.periods, everyone)
 
     @property
+    def history(self) -> History:
+        return self.account.valuation.history
+
+    @cached_property
     def equity(self) -> pd.Series:
-        values = self.ledger.values[:, 0]
-        return pd.Series(values, self.timeline.calendar[-len(values) :].rename("date"))
+        """The account's value at each close from the first decision on, after that day's costs."""
+        return pd.Series(self.ledger.values[:, 0], self.history.calendar[self.periods[0].day :].rename("date"))
 
     @property
     def sizes(self) -> np.ndarray:
-        return (self.weights > 0).sum(axis=1)
+        """The number of positions ordered in each period."""
+        return np.count_nonzero(self.weights, axis=1)
 
-    def holdings(self) -> pd.DataFrame:
-        """`date` (of the decision), `ticker`, `weight`, `score`."""
-        tickers = self.timeline.history.tickers
-        scores = np.full(self.weights.shape, np.nan)
-        for row, decision in zip(scores, self.decisions, strict=True):
-            row[tickers.get_indexer(decision.scores.index)] = decision.scores
-        number, column = held = np.nonzero(self.weights)
-        table = pd.DataFrame(
-            {
-                "date": pd.DatetimeIndex([decision.date for decision in self.decisions])[number],
-                "ticker": tickers[column].astype("str"),
-                "weight": self.weights[held],
-                "score": scores[held],
-            }
+    @property
+    def lapsed_orders(self) -> int:
+        """Orders to buy or rebalance that found no price on their fill day."""
+        priced = self.account.valuation.priced
+        return sum(
+            int(np.count_nonzero(weights[~priced[period.fill]]))
+            for period, weights in zip(self.periods, self.weights, strict=True)
+            if period.fill is not None
         )
-        return table.sort_values(["date", "score"], ascending=[True, False], ignore_index=True)
 
     def trades(self) -> pd.DataFrame:
         """`date` (of the fill), `ticker`, `side`, `value`, `cost`, `reason`; sales before purchases."""
-        history, valuation = self.timeline.history, self.timeline.valuation
         trades = self.ledger.trades
-        day, column, kind = trades["day"], trades["column"], trades["kind"]
-        reason = np.select(
-            [kind == "open", kind == "adjust", (kind == "payout") & (valuation.delisting_day[column] == day)],
-            [BOUGHT, "rebalance", "delisted"],
-            "no price",
-        ).astype(object)
-        for decision in self.decisions:
-            decided = history.calendar.get_loc(decision.date)
-            sold = (day == decided + 1) & (kind == "close")
-            reason[sold] = reasons_to_sell(column[sold], decision.scores, history, decided)
         table = pd.DataFrame(
             {
-                "date": history.calendar[day],
-                "ticker": history.tickers[column].astype("str"),
+                "date": self.history.calendar[trades["day"]],
+                "ticker": self.history.tickers[trades["column"]].astype("str"),
                 "side": pd.array(np.where(trades["amount"] > 0, "buy", "sell"), dtype="str"),
                 "value": np.abs(trades["amount"]),
                 "cost": trades["cost"],
-                "reason": pd.array(reason, dtype="str"),
+                "reason": pd.array([reason.value for reason in self.reasons], dtype="str"),
             }
         )
         return table.sort_values(["date", "side", "ticker"], ascending=[True, False, True], ignore_index=True)
+
+    @cached_property
+    def reasons(self) -> np.ndarray:
+        """The `Reason` for each of the ledger's trades."""
+        trades = self.ledger.trades
+        day, column, kind = trades["day"], trades["column"], trades["kind"]
+        reasons = np.empty(len(trades), dtype=object)
+        reasons[:] = Reason.NO_PRICE
+        reasons[kind == TradeKind.OPEN] = Reason.TOP_SCORE
+        reasons[kind == TradeKind.ADJUST] = Reason.REBALANCE
+        reasons[(kind == TradeKind.PAYOUT) & (self.account.valuation.delisting_day[column] == day)] = Reason.DELISTED
+        closing = np.flatnonzero(kind == TradeKind.CLOSE)
+        for period, ranking in zip(self.periods, self.rankings, strict=True):
+            sold = closing[day[closing] == period.fill]
+            reasons[sold] = reasons_to_sell(column[sold], ranking)
+        return reasons

@@ -1,42 +1,44 @@
-"""Orders for a real account, from the backtest's own portfolio rule and ledger."""
+"""Orders for a real account, from the backtest's own policy and ledger."""
 
 import numpy as np
 import pandas as pd
 
-from backtester.accounting.ledger import Ledger
-from backtester.config import Portfolio
+from backtester.accounting.ledger import Account, Ledger
 from backtester.errors import InputError, suggestion
-from backtester.portfolio.selection import BOUGHT, choose, equal_weights, reasons_to_keep, reasons_to_sell
-from backtester.scoring.timeline import Timeline
+from backtester.portfolio.policy import Policy
+from backtester.portfolio.ranking import Ranking
+from backtester.portfolio.reasons import Reason, reasons_to_keep, reasons_to_sell
 
 
-def plan_orders(
-    timeline: Timeline, scores: pd.Series, holdings: pd.Series, cash: float, rule: Portfolio
-) -> pd.DataFrame:
-    """What to buy, keep and sell at the last close, in whole shares. `scores` are best first."""
-    history, day = timeline.history, len(timeline.calendar) - 1
-    tickers = history.tickers
+def plan_orders(account: Account, policy: Policy, ranking: Ranking, holdings: pd.Series, cash: float) -> pd.DataFrame:
+    """What to buy, keep and sell at the last close, in whole shares. `holdings` has shares by ticker."""
+    history = account.valuation.history
+    tickers, day = history.tickers, len(history.calendar) - 1
     held = _by_known_ticker(holdings, tickers).reindex(tickers, fill_value=0.0).to_numpy(dtype=float)
     price = (history.adj_close if history.raw_close is None else history.raw_close)[day]
     price = np.where(np.isnan(history.adj_close[day]), np.nan, price)
-    gone = timeline.valuation.gone(day)
-    wanted = choose(tickers.get_indexer(scores.index)[None], ((held > 0) & ~gone)[None], history, day, rule)[0]
+    gone = account.valuation.gone(day)
+    wanted = policy.weights(ranking, (held * ~gone)[None])[0] != 0
 
     # What has no price to trade at stays out of the sums, as in a backtest; a purchase's share stays cash.
     priced = ~np.isnan(price)
-    ledger = Ledger(timeline.valuation, day, rule)
+    ledger = Ledger(account, day)
     ledger.open_with(np.nan_to_num(held * price), cash)
-    ledger.rebalance(equal_weights(wanted[None] & (priced | (held == 0))))
+    ledger.rebalance(policy.weighting(wanted[None] & (priced | (held == 0)), ranking))
     # Rounding down buys less and sells more, so the cash always suffices.
     change = np.maximum(np.floor(np.nan_to_num(ledger.positions[0] / price - held) + 1e-9), -np.floor(held))
     change = np.where(wanted, change, -held)
 
     rows = np.flatnonzero(wanted | (held > 0))
-    reason = np.select(
-        [gone[rows], ~wanted[rows], ~priced[rows], held[rows] == 0, change[rows] != 0],
-        ["no longer trades", reasons_to_sell(rows, scores, history, day), "no price today", BOUGHT, "rebalance"],
-        reasons_to_keep(tickers[rows], scores, rule),
-    )
+    causes = [  # the first that applies counts
+        (gone, Reason.NO_LONGER_TRADES),
+        (~wanted, reasons_to_sell(rows, ranking)),
+        (~priced, Reason.NO_PRICE_TODAY),
+        ((held == 0) & (change == 0), Reason.TOO_DEAR),
+        (held == 0, Reason.TOP_SCORE),
+        (change != 0, Reason.REBALANCE),
+        (wanted, reasons_to_keep(rows, ranking, policy.selection)),
+    ]
     orders = pd.DataFrame(
         {
             "ticker": tickers[rows],
@@ -46,10 +48,8 @@ def plan_orders(
             "target": held[rows] + change[rows],
             "price": price[rows].round(4),
             "value": np.abs(change * price)[rows].round(2),
-            "reason": np.where(
-                (held[rows] == 0) & (change[rows] == 0) & priced[rows],
-                f"{BOUGHT}, but not enough cash for a share",
-                reason,
+            "reason": np.select(
+                [applies[rows] for applies, _ in causes], [np.array(why, str) for _, why in causes], ""
             ),
         }
     )

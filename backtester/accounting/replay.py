@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.config import Portfolio
-from backtester.data.valuation import TRADING_DAYS, Valuation
+from backtester.accounting.ledger import Account
+from backtester.data.valuation import TRADING_DAYS
 
 CASH = "(cash at the risk-free rate)"
 
 
-def replay(trades: pd.DataFrame, valuation: Valuation, first: pd.Timestamp, rule: Portfolio) -> Any:
+def replay(trades: pd.DataFrame, account: Account, first: pd.Timestamp) -> Any:
     """A `vectorbt.Portfolio` that makes `trades` at total-return closes.
 
     vectorbt pays no interest, so where there is a rate, spare cash is held as one more asset.
     """
-    history = valuation.history
+    valuation, history = account.valuation, account.valuation.history
     start = history.calendar.get_loc(first)
     column, tickers = pd.factorize(trades["ticker"], sort=True)
     day = history.calendar.get_indexer(trades["date"]) - start
@@ -26,15 +26,17 @@ def replay(trades: pd.DataFrame, valuation: Valuation, first: pd.Timestamp, rule
     close = pd.DataFrame(np.maximum(marks, 1e-12 * marks.max(axis=0, initial=0)), history.calendar[start:], tickers)
 
     bought = np.where(trades["side"] == "buy", 1, -1) * trades["value"].to_numpy()
-    whole = (trades["side"] == "sell") & (trades["reason"] != "rebalance")
     size, fees = np.full(close.shape, np.nan), np.zeros(close.shape)
-    size[day, column] = np.where(whole, -np.inf, bought / close.to_numpy()[day, column])
+    size[day, column] = bought / close.to_numpy()[day, column]
+    # A sale that leaves only dust sells everything, so that vectorbt counts the position as closed.
+    left = np.nancumsum(size, axis=0) * close.to_numpy()
+    size[(size <= 0) & (np.abs(left) < 1e-9 * np.maximum(np.abs(size * close.to_numpy()), account.capital))] = -np.inf
     fees[day, column] = (trades["cost"] / trades["value"]).fillna(0)
     if valuation.daily_rate[start:].any() or tickers.empty:
         close[CASH] = valuation.cash_index[start:]
         spare = -np.bincount(day, bought + trades["cost"].to_numpy(), minlength=len(close)).astype(float)
-        spare[0] += rule.capital
-        units = np.where(np.abs(spare) > 1e-11 * rule.capital, spare / close[CASH], np.nan)
+        spare[0] += account.capital
+        units = np.where(np.abs(spare) > 1e-11 * account.capital, spare / close[CASH], np.nan)
         size, fees = np.column_stack([size, units]), np.column_stack([fees, np.zeros(len(close))])
 
     return _trading_year_portfolio().from_orders(
@@ -42,7 +44,7 @@ def replay(trades: pd.DataFrame, valuation: Valuation, first: pd.Timestamp, rule
         size,
         fees=fees,
         direction="longonly",
-        init_cash=rule.capital,
+        init_cash=account.capital,
         cash_sharing=True,
         group_by=True,
         call_seq=np.argsort(np.nan_to_num(size), axis=1),  # sales fund purchases

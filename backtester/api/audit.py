@@ -53,7 +53,7 @@ def audit(
 
     request = Request.of(config, data, settings, changes)
     checked = request.config()
-    with open_session(request, jobs, cache) as session:
+    with open_session(request.dataset, jobs, cache) as session:
         strategy = session.strategy(checked)
         done = session.backtest(checked, strategy)
     dataset = done.timeline.dataset

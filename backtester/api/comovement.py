@@ -1,7 +1,6 @@
 """Groups of series that move together."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,11 +35,6 @@ class Comovement(Reported):
     found: spectral.SeriesGroups
     titles: pd.Series
     figures: ComovementMetrics
-
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
-        """`figures` as metrics.json holds them."""
-        return self.figures.dump()
 
     @property
     def clusters(self) -> pd.DataFrame:

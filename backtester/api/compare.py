@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ from backtester.api.page import Reported, simulated_notice
 from backtester.api.result import Result
 from backtester.errors import InputError
 from backtester.evaluation.comparison import ComparisonMetrics
-from backtester.evaluation.metrics import performance
-from backtester.evaluation.signal import summarise_ics
+from backtester.evaluation.performance import performance
+from backtester.evaluation.signal import RankICs
 from backtester.report.compare import comparison_report, comparison_summary
 
 MAX_RUNS = 40
@@ -27,11 +26,6 @@ class Comparison(Reported):
     table: pd.DataFrame  # a row for each run, then the first one's baselines
     equity: pd.DataFrame
     figures: ComparisonMetrics
-
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
-        """`figures` as metrics.json holds them."""
-        return self.figures.dump()
 
     def __repr__(self) -> str:
         return comparison_summary(self.table, self.figures)
@@ -50,7 +44,7 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
     curves = {name: result.equity.set_index("date") for name, result in results.items()}
     equity = pd.concat({name: curve["strategy"] for name, curve in curves.items()}, axis=1, join="inner")
     if len(equity) < 2:
-        spans = "; ".join(f"{name}: {r.metrics['start']} to {r.metrics['end']}" for name, r in results.items())
+        spans = "; ".join(f"{name}: {r.figures.start} to {r.figures.end}" for name, r in results.items())
         raise InputError(f"The runs have no dates in common ({spans}). Run them again over one period.")
     first = next(iter(results))
     equity = equity.join(curves[first].filter(["equal_weight", "benchmark"]))
@@ -59,19 +53,19 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
     rows = []
     for name, values in equity.items():
         result = results.get(name, results[first])
-        rate = pd.Series(result.details["daily_rate"], result.equity["date"].iloc[1:])[equity.index[1:]]
-        row: dict[str, Any] = {"run": name, **performance(values, rate.to_numpy())}
+        rate = pd.Series(result.details.daily_rate, result.equity["date"].iloc[1:])[equity.index[1:]]
+        row: dict[str, Any] = {"run": name, **dict(performance(values, rate.to_numpy()))}
         if name in results:
             dates = result.decisions["date"]
             shared = result.decisions[(dates >= equity.index[0]) & (dates.shift(-1) <= equity.index[-1])]
-            row |= summarise_ics(shared) | {"verdict_on_whole_run": result.metrics["verdict"]["headline"]}
+            row |= dict(RankICs.of(shared)) | {"verdict_on_whole_run": result.figures.verdict.headline}
         rows.append(row)
     figures = ComparisonMetrics(
         start=equity.index[0].date(),
         end=equity.index[-1].date(),
-        runs={name: result.metrics["provenance"] for name, result in results.items()},
-        same_data=len({result.metrics["provenance"]["data_hash"] for result in results.values()}) == 1,
-        simulated=any(result.metrics["data"]["simulated"] for result in results.values()),
+        runs={name: result.figures.provenance for name, result in results.items()},
+        same_data=len({result.figures.provenance.data_hash for result in results.values()}) == 1,
+        simulated=any(result.figures.data.simulated for result in results.values()),
     )
     return Comparison(pd.DataFrame(rows), equity.reset_index(), figures)
 

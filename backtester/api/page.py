@@ -1,16 +1,24 @@
 """What every result with a report can do."""
 
 import html
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from backtester.output import save_files
+from backtester.record import Record
 
 SIMULATED_NOTICE = "Every file here comes from a simulated market, and says nothing of real ones.\n"
 
 
 class Reported:
     kind: ClassVar[str]
+    figures: Record
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """`figures`, as `metrics.json` has them."""
+        return self.figures.dump()
 
     def report(self) -> str:
         """The report: one HTML page that needs no network."""

@@ -13,16 +13,17 @@ from backtester.accounting.orders import plan_orders
 from backtester.api.page import simulated_notice
 from backtester.api.request import Data, Request, Source
 from backtester.backtesting.session import open_session
+from backtester.backtesting.terms import account_of, policy_of, ranking_of
 from backtester.clustering.peers import PeerGroups
 from backtester.data.coverage import percent_down
 from backtester.data.series import read_holdings
 from backtester.errors import InputError
 from backtester.output import save_files
-from backtester.report.formats import ratio, text_table
-from backtester.scoring.walk_forward import history_days, score_dates
+from backtester.report.formats import text_table
+from backtester.report.peers import among_peers
+from backtester.scoring.walk_forward import score_dates
 
 STALE_AFTER_DAYS = 7
-SHOWN = 3  # peers and ratios for each company
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,10 +75,10 @@ def picks(
     if not (math.isfinite(cash) and cash >= 0):
         raise InputError(f"cash should be 0 or more; got {cash}.")
 
-    with open_session(request, jobs, cache) as session:
+    with open_session(request.dataset, jobs, cache) as session:
         strategy, timeline = session.strategy(checked), session.timeline(checked)
         today = timeline.calendar[-1]
-        if len(timeline.calendar) <= (needed := history_days(strategy)):
+        if len(timeline.calendar) <= (needed := strategy.history_days()):
             raise InputError(
                 f"Too little history: {strategy.name} needs {needed} trading days before {today:%Y-%m-%d}."
             )
@@ -95,8 +96,9 @@ def picks(
 
     table = pd.DataFrame({"score": scores, "rank": np.arange(len(scores)) + 1})
     table = table.join(dataset.companies.set_index("ticker")["name"])
-    if decision.peers:
-        table = table.join(_among_peers(decision.peers))
+    table = table.join(decision.diagnostics.table(scores.index))
+    if peers := decision.diagnostics.exhibit(PeerGroups):
+        table = table.join(among_peers(peers))
     age = (pd.Timestamp.today().normalize() - today).days
     advice = ": update before trading" if age > STALE_AFTER_DAYS else ""
     notes = [f"The prices are those of {today:%Y-%m-%d}, {age:,} days old{advice}."]
@@ -108,27 +110,6 @@ def picks(
         notes.append("The dataset has no raw_close, so share counts rest on adjusted closes.")
     if dataset.simulated:
         notes.append("The data are simulated.")
-    orders = plan_orders(timeline, scores, shares, cash, checked.portfolio)
+    account, policy = account_of(checked.portfolio, timeline), policy_of(checked.portfolio)
+    orders = plan_orders(account, policy, ranking_of(decision, timeline), shares, cash)
     return Picks(request.name, today, table.reset_index(names="ticker"), orders, notes, dataset.simulated)
-
-
-def _among_peers(peers: PeerGroups) -> pd.DataFrame:
-    """Each company's group, its nearest peers, and the ratios furthest from theirs."""
-    from scipy.spatial import KDTree
-
-    rows = {}
-    for group, points in peers.scaled.groupby(peers.groups):
-        ratios = peers.ratios.loc[points.index]
-        typical, names = ratios.median().to_numpy(), ratios.columns
-        offsets = (points - points.mean()).abs().where(ratios.notna(), -1).to_numpy()
-        _, neighbours = KDTree(points).query(points, list(range(1, min(SHOWN + 1, len(points)) + 1)))
-        for n, (ticker, values) in enumerate(zip(points.index, ratios.to_numpy(), strict=True)):
-            apart = [column for column in np.argsort(-offsets[n])[:SHOWN] if offsets[n, column] > 0]
-            rows[ticker] = (
-                group,
-                " ".join([points.index[other] for other in neighbours[n] if other != n][:SHOWN]),
-                "; ".join(
-                    f"{names[c]} {ratio(names[c], values[c])} (peers {ratio(names[c], typical[c])})" for c in apart
-                ),
-            )
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["group", "nearest_peers", "sets_it_apart"])

@@ -1,7 +1,6 @@
 """The regimes of one series."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -25,11 +24,6 @@ class Regimes(Reported):
 
     days: pd.DataFrame  # by date: close, return, volatility, regime
     figures: RegimeMetrics
-
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
-        """`figures` as metrics.json holds them."""
-        return self.figures.dump()
 
     @property
     def regimes(self) -> pd.DataFrame:

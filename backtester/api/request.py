@@ -11,9 +11,9 @@ from backtester.data.dataset import Dataset
 from backtester.defaults import DEMO
 from backtester.errors import InputError, suggestion
 from backtester.scoring.loading import built_in_folder
-from backtester.scoring.strategy import Strategy
+from backtester.scoring.strategy import BaseStrategy
 
-Source = str | Path | Mapping[str, Any] | Strategy | type[Strategy]
+Source = str | Path | Mapping[str, Any] | BaseStrategy | type[BaseStrategy]
 Data = str | Path | Dataset | None
 
 

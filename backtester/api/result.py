@@ -11,16 +11,21 @@ import pandas as pd
 from backtester.accounting.replay import replay
 from backtester.api.page import Reported, simulated_notice
 from backtester.api.request import Data, Request
-from backtester.backtesting.session import FORMAT, read_dataset
+from backtester.backtesting.provenance import FORMAT
+from backtester.backtesting.session import read_dataset
+from backtester.backtesting.terms import account_of
 from backtester.config import Config
 from backtester.data.dataset import Dataset
+from backtester.diagnostics import GROUP
 from backtester.errors import InputError
+from backtester.evaluation.metrics import RunMetrics
 from backtester.output import without_guards
+from backtester.report.details import RunDetails
 from backtester.report.run import run_report, run_summary
 from backtester.scoring.timeline import Timeline
 
 TABLES = ("equity", "holdings", "trades", "scores", "decisions")
-_KINDS = {"ticker": "str", "side": "str", "reason": "str", "group": "Int64"}
+_KINDS = {"ticker": "str", "side": "str", "reason": "str"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,28 +36,28 @@ class Result(Reported):
 
     name: str
     config: str  # resolved, as TOML
-    metrics: dict[str, Any]
+    figures: RunMetrics
     equity: pd.DataFrame
     holdings: pd.DataFrame
     trades: pd.DataFrame
     scores: pd.DataFrame
     decisions: pd.DataFrame
-    details: dict[str, Any]  # what the report needs besides
+    details: RunDetails  # what the report needs besides
     dataset: Dataset | None = None  # not saved
 
     def __repr__(self) -> str:
-        return run_summary(self.name, self.metrics)
+        return run_summary(self.name, self.figures)
 
     def report(self) -> str:
-        return run_report(self.name, self.config, self.metrics, self.equity, self.decisions, self.details)
+        return run_report(self.name, self.config, self.figures, self.equity, self.decisions, self.details)
 
     def files(self) -> dict[str, Any]:
         return {
             "metrics.json": self.metrics,
             "config.toml": self.config,
-            "details.json": json.dumps({"name": self.name, **self.details}, separators=(",", ":")),
+            "details.json": json.dumps({"name": self.name, **self.details.dump()}, separators=(",", ":")),
             **{f"{name}.csv": getattr(self, name) for name in TABLES},
-            **simulated_notice(self.metrics["data"]["simulated"]),
+            **simulated_notice(self.figures.data.simulated),
         }
 
     @classmethod
@@ -67,7 +72,7 @@ class Result(Reported):
             details = json.loads((folder / "details.json").read_bytes())
             tables = {name: _read_table(folder / f"{name}.csv") for name in TABLES}
             config = (folder / "config.toml").read_text(encoding="utf-8")
-            return cls(details.pop("name"), config, metrics, details=details, **tables)
+            return cls(details.pop("name"), config, RunMetrics(**metrics), details=RunDetails(**details), **tables)
         except InputError:
             raise
         except (OSError, ValueError, KeyError) as error:
@@ -81,15 +86,17 @@ class Result(Reported):
         request = Request.of(tomllib.loads(self.config), data or self.dataset, None, {})
         config: Config = request.config()
         dataset = request.dataset or read_dataset(config)
-        if dataset.fingerprint != self.metrics["provenance"]["data_hash"]:
+        if dataset.fingerprint != self.figures.provenance.data_hash:
             raise InputError(
                 f"The data in {config.data} have changed since this run. Run it again, or pass the old data."
             )
-        return replay(self.trades, Timeline(dataset, config).valuation, self.equity["date"].iloc[0], config.portfolio)
+        return replay(self.trades, account_of(config.portfolio, Timeline(dataset, config)), self.equity["date"].iloc[0])
 
 
 def _read_table(path: Path) -> pd.DataFrame:
     table = pd.read_csv(path, dtype=_KINDS, keep_default_na=False, na_values=[""])
-    if "ticker" in table:
-        table["ticker"] = without_guards(table["ticker"])
+    for name in table.select_dtypes("str").columns.drop("date"):
+        table[name] = without_guards(table[name])
+    if GROUP in table.select_dtypes("number"):  # whole numbers, even where some are missing
+        table[GROUP] = table[GROUP].convert_dtypes()
     return table.assign(date=pd.to_datetime(table["date"], format="%Y-%m-%d").astype("datetime64[ns]"))

@@ -6,8 +6,10 @@ from typing import Any
 from backtester.api.request import Data, Request, Source
 from backtester.api.result import Result
 from backtester.backtesting.backtest import Backtest
-from backtester.backtesting.session import open_session, provenance, resolved_config
-from backtester.evaluation.summary import evaluate
+from backtester.backtesting.provenance import resolved_config
+from backtester.backtesting.session import open_session
+from backtester.evaluation.metrics import evaluate
+from backtester.report.details import RunDetails
 
 
 def run(
@@ -29,21 +31,21 @@ def run(
     """
     request = Request.of(config, data, settings, changes)
     checked = request.config()
-    with open_session(request, jobs, cache) as session:
+    with open_session(request.dataset, jobs, cache) as session:
         strategy = session.strategy(checked)
         done = session.backtest(checked, strategy)
-    evaluation, dataset = evaluate(done), done.timeline.dataset
+    evaluation = evaluate(done)
     return Result(
         name=request.name,
         config=resolved_config(checked, strategy),
-        metrics=evaluation.metrics | {"provenance": provenance(checked, dataset)},
+        figures=evaluation.metrics,
         equity=done.equity,
         holdings=done.holdings,
         trades=done.trades,
         scores=done.scores,
         decisions=evaluation.decisions,
-        details=evaluation.details,
-        dataset=dataset,
+        details=RunDetails.of(done, evaluation),
+        dataset=done.timeline.dataset,
     )
 
 
@@ -59,5 +61,5 @@ def backtest(
     """As `run`, without evaluation or report: only `equity`, `holdings`, `trades` and `scores`."""
     request = Request.of(config, data, settings, changes)
     checked = request.config()
-    with open_session(request, jobs, cache) as session:
+    with open_session(request.dataset, jobs, cache) as session:
         return session.backtest(checked, session.strategy(checked), with_regimes=checked.overlay is not None)

@@ -11,7 +11,6 @@ import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
 from backtester.evaluation.signal import correlation
-from backtester.scoring.schedule import snapshot_on
 
 MAX_MEAN_IC = 0.3  # real signals average under 0.1
 MAX_SINGLE_IC = 0.85  # volatility reaches about 0.7 in a crash
@@ -28,7 +27,7 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
             continue
         inputs = {
             "The score": decision.scores.to_frame(),
-            "The dataset's column '{}'": snapshot_on(timeline.history, timeline.decisions, decision.date).ratios,
+            "The dataset's column '{}'": timeline.schedule.snapshot(timeline.history, decision.date).ratios,
             "The feature '{}'": decision.features,
         }
         for title, table in inputs.items():

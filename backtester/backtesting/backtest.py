@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from backtester.accounting.book import Book
-from backtester.accounting.overlay import Overlaid, lay_over
+from backtester.accounting.overlay import Overlaid, scale_book
+from backtester.backtesting.terms import account_of, policy_of, ranking_of
 from backtester.config import Config
+from backtester.portfolio.overlay import exposures
+from backtester.scoring.decision import Walk
 from backtester.scoring.timeline import Timeline
-from backtester.scoring.walk_forward import Walk
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,25 +26,29 @@ class Backtest:
 
     @cached_property
     def book(self) -> Book:
-        return Book.of(self.timeline, self.walk.decisions, self.config.portfolio)
+        timeline, settings = self.timeline, self.config.portfolio
+        periods = [timeline.schedule.periods[decision.date] for decision in self.walk.decisions]
+        rankings = [ranking_of(decision, timeline) for decision in self.walk.decisions]
+        return Book.of(account_of(settings, timeline), policy_of(settings), periods, rankings)
 
     @cached_property
     def overlaid(self) -> Overlaid | None:
         if self.config.overlay is None or self.regimes is None:
             return None
-        return lay_over(self.book, self.regimes, self.config.overlay.exposure, self.config.portfolio)
+        wanted = exposures(self.regimes, self.config.overlay.exposure.model_dump())
+        return scale_book(self.book, wanted, self.timeline.schedule)
 
     @cached_property
     def books(self) -> dict[str, Book]:
-        """The strategy, the baseline, and the same scores under the portfolio rule's other form."""
-        rule, decisions = self.config.portfolio, self.walk.decisions
-        slots = None if rule.max_positions else rule.top
-        other_form = Book.of(self.timeline, decisions, rule.model_copy(update={"max_positions": slots}))
+        """The strategy, the baseline, and the same scores with and without a limit on slots."""
+        policy = self.book.policy
+        limited = policy.selection.slots is not None
+        other_form = self.book.under(policy.with_slots(None if limited else policy.selection.top))
         return {
             "strategy": self.book,
-            "equal_weight": Book.of_all_members(self.timeline, self.walk.dates, rule),
+            "equal_weight": self.book.baseline(),
             **({"overlay": self.overlaid.book} if self.overlaid else {}),
-            **({"slots": self.book, "uncapped": other_form} if rule.max_positions else {"slots": other_form}),
+            **({"slots": self.book, "uncapped": other_form} if limited else {"slots": other_form}),
         }
 
     @cached_property
@@ -66,7 +72,17 @@ class Backtest:
 
     @cached_property
     def holdings(self) -> pd.DataFrame:
-        return self.book.holdings()
+        """`date` (of the decision), `ticker`, `weight`, `score`."""
+        weights = self.book.weights
+        scores = np.full(weights.shape, np.nan)
+        for row, ranking, decision in zip(scores, self.book.rankings, self.walk.decisions, strict=True):
+            row[ranking.columns[0]] = decision.scores
+        number, column = held = np.nonzero(weights)
+        tickers = self.timeline.history.tickers[column].astype("str")
+        table = pd.DataFrame(
+            {"date": self.walk.dates[number], "ticker": tickers, "weight": weights[held], "score": scores[held]}
+        )
+        return table.sort_values(["date", "score"], ascending=[True, False], ignore_index=True)
 
     @cached_property
     def trades(self) -> pd.DataFrame:
@@ -74,15 +90,16 @@ class Backtest:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        tables = []
-        for decision in self.walk.decisions:
-            scores = decision.scores
-            table: dict[str, Any] = {
-                "date": decision.date,
-                "ticker": scores.index,
-                "score": scores.to_numpy(),
-            }
-            if decision.peers:
-                table["group"] = decision.peers.groups.astype("Int64").reindex(scores.index).array
-            tables.append(pd.DataFrame(table))
+        """`date`, `ticker`, `score` and any columns of diagnostics; best first."""
+        tables = [
+            pd.DataFrame(
+                {
+                    "date": decision.date,
+                    "ticker": decision.scores.index,
+                    "score": decision.scores,
+                    **decision.diagnostics.table(decision.scores.index),
+                }
+            )
+            for decision in self.walk.decisions
+        ]
         return pd.concat(tables, ignore_index=True).astype({"ticker": "str"})

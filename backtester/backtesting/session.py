@@ -1,34 +1,31 @@
 """What the runs of one call share: workers, the cache, and the dataset."""
 
 import importlib.util
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from backtester.accounting.overlay import walk_regimes
-from backtester.api.request import DEMO, Request
 from backtester.backtesting.backtest import Backtest
 from backtester.config import Config
 from backtester.data.dataset import Dataset
 from backtester.data.simulated import simulate_market
+from backtester.defaults import DEMO
 from backtester.errors import InputError
-from backtester.output import plain
 from backtester.runtime.cache import Cache, kept_within_limit
 from backtester.runtime.context import Context
 from backtester.runtime.workers import Workers
 from backtester.scoring.loading import LoadedStrategy, load_strategy
+from backtester.scoring.regimes import walk_regimes
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.walk_forward import walk_forward
 
-FORMAT = 1  # of saved results
-
 
 class Session:
-    def __init__(self, request: Request, workers: Workers, cache: bool) -> None:
-        self.request, self.workers, self._cache = request, workers, Cache(cache)
+    """`dataset`, if given, stands in for the one that a config names."""
+
+    def __init__(self, dataset: Dataset | None, workers: Workers, cache: bool) -> None:
+        self._given, self.workers, self._cache = dataset, workers, Cache(cache)
         self._dataset: tuple[Any, Any] = (None, None)  # the last one only, under its key
         self._timeline: tuple[Any, Any] = (None, None)
 
@@ -40,7 +37,7 @@ class Session:
     def timeline(self, config: Config) -> Timeline:
         data = (config.data, config.demo)
         if self._dataset[0] != data:
-            self._dataset = data, self.request.dataset or read_dataset(config)
+            self._dataset = data, self._given or read_dataset(config)
         timing = (data, config.end, config.lag_days, config.max_age_days)
         if self._timeline[0] != timing:
             self._timeline = timing, Timeline(self._dataset[1], config)
@@ -54,9 +51,11 @@ class Session:
 
 
 @contextmanager
-def open_session(request: Request, jobs: int | None, cache: bool, scheduler: str | None = None) -> Iterator[Session]:
+def open_session(
+    dataset: Dataset | None, jobs: int | None, cache: bool, scheduler: str | None = None
+) -> Iterator[Session]:
     with kept_within_limit(), Workers(jobs, scheduler) as workers:
-        yield Session(request, workers, cache)
+        yield Session(dataset, workers, cache)
 
 
 def read_dataset(config: Config) -> Dataset:
@@ -68,32 +67,3 @@ def read_dataset(config: Config) -> Dataset:
             "or name your own folder with --data, or try --data demo."
         )
     return Dataset.read(config.data)
-
-
-def resolved_config(config: Config, strategy: LoadedStrategy) -> str:
-    """TOML with every setting spelt out, which runs the same from any folder."""
-    import tomli_w
-
-    def without_nulls(table: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: without_nulls(value) if isinstance(value, dict) else value
-            for key, value in table.items()
-            if value is not None
-        }
-
-    values = config.model_dump(exclude={"strategy"} if config.data == DEMO else {"strategy", "demo"})
-    values["strategy"] = {"use": strategy.use, **plain(strategy.settings)}
-    return tomli_w.dumps(without_nulls(values))
-
-
-def provenance(config: Config, dataset: Dataset) -> dict[str, Any]:
-    packages = ["backtester", "numpy", "pandas", "scikit-learn", *["scikit-learn-intelex"] * config.fast]
-    return {
-        "format": FORMAT,
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in packages}},
-        "data": dataset.name,
-        "data_hash": dataset.fingerprint,
-        "simulated": dataset.simulated,
-        "seed": config.seed,
-        "fast": config.fast,
-    }

@@ -10,6 +10,7 @@ from backtester.clustering import kmeans
 from backtester.clustering.comovement import group_series
 from backtester.clustering.scaling import scale
 from backtester.data.snapshot import Snapshot
+from backtester.diagnostics import GROUP, Exhibit
 from backtester.errors import InputError, suggestion
 from backtester.runtime.context import Context
 
@@ -21,7 +22,7 @@ COMOVEMENT_WINDOW = pd.DateOffset(years=1)
 
 
 @dataclass(frozen=True)
-class PeerGroups:
+class PeerGroups(Exhibit):
     """All indexed by ticker. Group numbers mean nothing from one date to the next."""
 
     groups: pd.Series
@@ -30,13 +31,11 @@ class PeerGroups:
     k: int | None = None  # before small groups were merged
     trace: pd.DataFrame | None = None  # k, inertia, silhouette
 
-    @property
-    def chosen_silhouette(self) -> float:
-        return (
-            np.nan
-            if self.trace is None
-            else dict(zip(self.trace["k"], self.trace["silhouette"], strict=True)).get(self.k, np.nan)
-        )
+    def summary(self) -> dict[str, float | pd.Series]:
+        if self.trace is None:
+            return {GROUP: self.groups}
+        silhouette = self.trace.set_index("k")["silhouette"].get(self.k, np.nan)
+        return {GROUP: self.groups, "k": self.k, "silhouette": silhouette}
 
     def offsets(self, values: Table) -> Table:
         """`values` less their mean over each company's peers; NaN where a company has none."""
@@ -83,7 +82,7 @@ def find_peers(
         if method == "shuffled":  # a control: groups of the same sizes that mean nothing
             labels = np.random.default_rng([context.seed, past.date.toordinal()]).permutation(labels)
             trace = trace.assign(silhouette=np.nan)  # it measured the groups before the shuffle
-    groups = pd.Series(_merge_small_groups(labels, points), scaled.index, name="group")
+    groups = pd.Series(_merge_small_groups(labels, points), scaled.index, name=GROUP)
     return PeerGroups(groups, past.ratios.loc[scaled.index, scaled.columns], scaled, chosen, trace)
 
 

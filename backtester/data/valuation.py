@@ -61,9 +61,8 @@ class Valuation:
         """Whether a holder of each ticker has been paid out by `day`."""
         return np.where(self.delisting_day == NEVER, self._written_off[day], self.delisting_day <= day)
 
-    def returns(self, start: pd.Timestamp, end: pd.Timestamp) -> pd.Series:
-        """The return of each company in the universe at `start`, from what was known at `end`."""
-        first, last = self.history.calendar.get_indexer([start, end])
-        columns = self.history.universe(first)
-        growth, _ = self.growth(first, last, horizon=last)
+    def returns(self, start: int, end: int) -> pd.Series:
+        """The total return, close to close, of each company in the universe at `start`, as known at `end`."""
+        columns = self.history.universe(start)
+        growth, _ = self.growth(start, end, horizon=end)
         return pd.Series(growth[-1, columns] - 1, self.history.tickers[columns], name="return")

@@ -1,18 +1,37 @@
 """How well the scores ranked what came next, whatever the portfolio made of them."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from backtester.clustering.peers import relative_to_peers
-from backtester.data.valuation import TRADING_DAYS
-from backtester.evaluation.metrics import NO_VARIANCE
-from backtester.scoring.schedule import snapshot_on
+from backtester.diagnostics import GROUP
+from backtester.evaluation.performance import NO_VARIANCE
+from backtester.record import Figure, Record
+from backtester.scoring.decision import Decision
 from backtester.scoring.timeline import Timeline
-from backtester.scoring.walk_forward import Decision
 
 MAX_T = 999  # an IC that never varies would have an infinite t
+
+
+class RankICs(Record):
+    """Means over decisions, each with its t."""
+
+    rank_ic: Figure
+    rank_ic_t: Figure
+    peer_rank_ic: Figure  # within the groups that the strategy reported, if any
+    peer_rank_ic_t: Figure
+
+    @classmethod
+    def of(cls, ics: pd.DataFrame) -> "RankICs":
+        (ic, t), (peer_ic, peer_t) = mean_and_t(ics["rank_ic"]), mean_and_t(ics["peer_rank_ic"])
+        return cls(rank_ic=ic, rank_ic_t=t, peer_rank_ic=peer_ic, peer_rank_ic_t=peer_t)
+
+
+class Signal(RankICs):
+    decile_returns: list[Figure]  # the mean over periods, the lowest scores first
+    # Mean rank correlations of the score with what else it may be a bet on:
+    volatility_correlation: Figure
+    size_correlation: Figure
+    rank_persistence: Figure  # with the score of the decision before
 
 
 def correlation(first: np.ndarray, second: np.ndarray, ranked: bool = True) -> float:
@@ -33,49 +52,36 @@ def mean_and_t(values: pd.Series) -> tuple[float, float]:
 
 
 def rank_ics(timeline: Timeline, decisions: list[Decision]) -> pd.DataFrame:
-    """By decision: rank IC against the next period's returns, and against those less the peers' mean."""
+    """By decision: Spearman's correlation of scores with the period's returns, and with those less their group's."""
     table = pd.DataFrame(np.nan, pd.DatetimeIndex([each.date for each in decisions]), ["rank_ic", "peer_rank_ic"])
     for row, decision in enumerate(decisions):
         if decision.date in timeline.next_returns:
             returns = timeline.next_returns[decision.date].reindex(decision.scores.index)
             table.iat[row, 0] = correlation(decision.scores.to_numpy(), returns.to_numpy())
-            if decision.peers:
-                relative = relative_to_peers(returns, decision.peers.groups)
+            if (groups := decision.diagnostics.columns.get(GROUP)) is not None:
+                relative = returns - returns.groupby(groups.reindex(returns.index).array).transform("mean")
                 table.iat[row, 1] = correlation(decision.scores.to_numpy(), relative.to_numpy())
     return table
 
 
-def summarise_ics(ics: pd.DataFrame) -> dict[str, float]:
-    figures: dict[str, float] = {}
-    for name in ("rank_ic", "peer_rank_ic"):
-        figures[name], figures[f"{name}_t"] = mean_and_t(ics[name])
-    return figures
-
-
-def score_profile(timeline: Timeline, decisions: list[Decision]) -> dict[str, Any]:
-    """Mean next-period return by score decile (lowest first), and what else the score is a bet on."""
+def describe_signal(timeline: Timeline, decisions: list[Decision], ics: pd.DataFrame) -> Signal:
+    """`ics` is what `rank_ics` gave."""
     deciles, tilts = [], []
-    history = timeline.history
     previous = pd.Series(dtype=float)
     for decision in decisions:
-        scores, day = decision.scores, timeline.calendar.get_loc(decision.date)
+        scores, section = decision.scores, timeline.cross_section(decision.date)
         if len(scores) >= 10 and decision.date in timeline.next_returns:
             returns = timeline.next_returns[decision.date].reindex(scores.index).to_numpy()
             deciles.append([part.mean() for part in np.array_split(returns, 10)][::-1])
-        year = history.adj_close[max(day - TRADING_DAYS, 0) : day + 1, history.tickers.get_indexer(scores.index)]
-        volatility = pd.DataFrame(year[1:] / year[:-1]).std()
-        size = snapshot_on(history, timeline.decisions, decision.date).ratios["market_cap"].reindex(scores.index)
-        tilts.append(
-            [
-                correlation(scores.to_numpy(), other.to_numpy())
-                for other in (volatility, size, previous.reindex(scores.index))
-            ]
-        )
+        columns = timeline.history.tickers.get_indexer(scores.index)
+        others = section.volatility[columns], section.market_cap[columns], previous.reindex(scores.index).to_numpy()
+        tilts.append([correlation(scores.to_numpy(), other) for other in others])
         previous = scores
     volatility_tilt, size_tilt, persistence = pd.DataFrame(tilts).mean()
-    return {
-        "decile_returns": np.mean(deciles, axis=0) if deciles else [],
-        "volatility_correlation": volatility_tilt,
-        "size_correlation": size_tilt,
-        "rank_persistence": persistence,
-    }
+    return Signal(
+        **dict(RankICs.of(ics)),
+        decile_returns=np.mean(deciles, axis=0).tolist() if deciles else [],
+        volatility_correlation=volatility_tilt,
+        size_correlation=size_tilt,
+        rank_persistence=persistence,
+    )

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from backtester.evaluation.metrics import drawdown
+from backtester.evaluation.performance import drawdown
 from backtester.report.canvas import (
     BAND,
     INK,

@@ -1,5 +1,6 @@
 """Numbers and names as a reader wants them."""
 
+import math
 import textwrap
 from typing import Any
 
@@ -20,7 +21,7 @@ _PERCENT_ENDINGS = ("_yield", "_margin", "_growth", "_to_assets", "accruals")
 def number(value: Any, spec: str = ".2f") -> str:
     return (
         MISSING
-        if pd.isna(value)
+        if pd.isna(value) or math.isinf(value)
         else format(value, spec.replace(",", "z,") if "," in spec else spec.replace(".", "z."))
     )
 

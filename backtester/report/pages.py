@@ -3,6 +3,8 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from backtester.report import formats
 
 if TYPE_CHECKING:
@@ -21,4 +23,5 @@ def _environment() -> "Environment":
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     for name in ("number", "percent", "label", "words"):
         environment.filters[name] = getattr(formats, name)
+    environment.tests["known"] = pd.notna
     return environment

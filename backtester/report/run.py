@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.evaluation.metrics import period_returns
+from backtester.evaluation.decisions import OWN_COLUMNS
+from backtester.evaluation.metrics import RunMetrics
+from backtester.evaluation.performance import period_returns
 from backtester.report import charts
 from backtester.report.canvas import (
     BAND,
@@ -18,6 +20,7 @@ from backtester.report.canvas import (
     canvas,
     colour,
 )
+from backtester.report.details import RunDetails
 from backtester.report.formats import (
     LABELS,
     headline_figures,
@@ -30,85 +33,88 @@ from backtester.report.formats import (
     words,
 )
 from backtester.report.pages import render
+from backtester.report.picker import PeriodView, PeriodWithPeers
 
 FEATURES_SHOWN = 30
 
 
-def run_summary(name: str, metrics: dict[str, Any]) -> str:
+def run_summary(name: str, metrics: RunMetrics) -> str:
     rows = [
         {
             "": label(series),
-            **headline_figures(metrics[series]),
-            "Positions": number(metrics[series].get("average_positions"), ".0f"),
+            **headline_figures(dict(figures)),
+            "Positions": number(getattr(figures, "average_positions", None), ".0f"),
         }
         for series in LABELS
-        if series in metrics
+        if (figures := getattr(metrics, series))
     ]
-    title = (
-        f"{name} on {metrics['data']['name']}, {metrics['start']} to {metrics['end']}, {metrics['decisions']} decisions"
-    )
-    notes = [paragraph(text) for text in (metrics["verdict"]["text"], *metrics["notes"])]
+    title = f"{name} on {metrics.data.name}, {metrics.start} to {metrics.end}, {metrics.decisions} decisions"
+    notes = [paragraph(text) for text in (metrics.verdict.text, *metrics.notes)]
     return "\n\n".join([title, text_table(pd.DataFrame(rows)), *notes])
 
 
 def run_report(
     name: str,
     config: str,
-    metrics: dict[str, Any],
+    metrics: RunMetrics,
     equity: pd.DataFrame,
     decisions: pd.DataFrame,
-    details: dict[str, Any],
+    details: RunDetails,
 ) -> str:
     equity = equity.set_index("date")
     if "uncapped" in equity:
         equity = equity.drop(columns="slots")  # it is the strategy itself
     traded = decisions[decisions["traded"]].set_index("date")
-    band = pd.DataFrame(np.transpose(details["random_band"]["values"]), pd.to_datetime(details["random_band"]["date"]))
+    band = pd.DataFrame(np.transpose(details.random_band.values), pd.to_datetime(details.random_band.date))
     yearly = period_returns(equity, "Y")
     figures = {
         "growth": charts.growth(equity, band),
         "drawdown": charts.drawdowns(equity.filter(["strategy", "equal_weight", "overlay"])),
         "yearly": _yearly(yearly.filter(["strategy", "equal_weight", "benchmark"])),
     }
-    if metrics["luck"]["p_value"] is not None:
-        figures["luck"] = _luck(details["random_sharpes"], metrics["strategy"]["sharpe"])
+    if not np.isnan(metrics.luck.p_value):
+        figures["luck"] = _luck(details.random_sharpes, metrics.strategy.sharpe)
     if traded["rank_ic"].notna().any():
         figures["rank_ic"] = _rank_ic(traded["rank_ic"].dropna())
-    if deciles := metrics["signal"]["decile_returns"]:
+    if deciles := metrics.signal.decile_returns:
         figures["deciles"] = charts.bars(range(1, 11), deciles, "score decile (10 is best)")
-    if any(details["regimes"]):
-        regimes = pd.Series(details["regimes"], equity.index, dtype="str")
+    if any(details.regimes):
+        regimes = pd.Series(details.regimes, equity.index, dtype="str")
         figures["regimes"] = charts.growth(equity.filter(["strategy", "overlay"]), regimes=regimes)
-    for column in ("k", "silhouette", "stability", "positions"):
-        if traded[column].count() > 1:
-            figures[column] = _by_quarter(traded[column].dropna())
-    if details["importance"] and len(traded) > 1:
-        figures["importance"] = _importance(pd.DataFrame(details["importance"], traded.index, dtype=float))
+    over_time = {
+        column: _by_decision(traded[column].dropna())
+        for column in [*decisions.columns.drop(OWN_COLUMNS), "positions"]
+        if traded[column].count() > 1
+    }
+    if details.importance and len(traded) > 1:
+        figures["importance"] = _importance(pd.DataFrame(details.importance, traded.index, dtype=float))
     picker = {
-        "companies": details["companies"],
+        "companies": details.companies,
         "palette": PALETTE,
-        "quarters": [_in_units(each) for each in details["quarters"]],
+        "quarters": [_in_units(each) for each in details.quarters],
     }
     return render(
         "run.html",
         name=name,
         config=config,
         m=metrics,
-        simulated=metrics["data"]["simulated"],
+        simulated=metrics.data.simulated,
         series=list(equity),
         figures=figures,
+        over_time=over_time,
         yearly=yearly,
         decisions=decisions.to_dict("records"),
         picker=picker,
     )
 
 
-def _in_units(quarter: dict[str, Any]) -> dict[str, Any]:
-    groups = [
-        group | {"typical": [ratio(*pair) for pair in zip(quarter["ratios"], group["typical"], strict=True)]}
-        for group in quarter.get("groups", [])
-    ]
-    return quarter | {"groups": groups}
+def _in_units(view: PeriodView) -> dict[str, Any]:
+    """For the page's script, with each typical ratio as text."""
+    shown = view.dump()
+    if isinstance(view, PeriodWithPeers):
+        for group in shown["groups"]:
+            group["typical"] = [ratio(*pair) for pair in zip(view.ratios, group["typical"], strict=True)]
+    return shown
 
 
 def _yearly(returns: pd.DataFrame) -> Chart:
@@ -123,7 +129,7 @@ def _yearly(returns: pd.DataFrame) -> Chart:
     return chart
 
 
-def _luck(random_sharpes: list[float | None], own: float) -> Chart:
+def _luck(random_sharpes: list[float], own: float) -> Chart:
     with canvas() as (chart, axes):
         axes.hist(pd.Series(random_sharpes, dtype=float).dropna(), 30, color=BAND, histtype="stepfilled")
         axes.axvline(own, color=PALETTE[0], linewidth=2)
@@ -142,7 +148,7 @@ def _rank_ic(ics: pd.Series) -> Chart:
     return chart
 
 
-def _by_quarter(values: pd.Series) -> Chart:
+def _by_decision(values: pd.Series) -> Chart:
     with canvas(height=2.3, bottom=0.35) as (chart, axes):
         axes.plot(
             values.index.to_numpy(),
@@ -152,8 +158,8 @@ def _by_quarter(values: pd.Series) -> Chart:
             linewidth=1,
             color=PALETTE[0],
         )
-        axes.set_ylim(min(0, values.min()), 1.1 * values.max() or 1)
-        if values.name in ("k", "positions"):
+        axes.set_ylim(min(0, 1.1 * values.min()), max(0, 1.1 * values.max()) or 1)
+        if (values % 1 == 0).all():
             as_whole_numbers(axes.yaxis)
         as_dates(axes)
     return chart

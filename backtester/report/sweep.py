@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backtester.evaluation.luck import Band
 from backtester.report.canvas import BAND, GREY, INK, PALETTE, Chart, as_percent, canvas
 from backtester.report.formats import number, paragraph, percent, text_table
 from backtester.report.pages import render
+from backtester.sweeping.metrics import SweepMetrics
+from backtester.sweeping.trials import HEADLINE, column_of
 
 TITLES = {"sharpe": "Sharpe ratio", "cagr": "CAGR", "rank_ic": "Rank IC", "silhouette": "Silhouette"}
 TERMINAL_ROWS = 30
 Z_90 = 1.645
 
 
-def sweep_summary(name: str, table: pd.DataFrame, metrics: dict[str, Any]) -> str:
-    keys = list(metrics["varied"]) or ["seed"]
+def sweep_summary(name: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:
+    keys = list(metrics.varied) or ["seed"]
     means = _judged(table, metrics).groupby(keys, sort=False)[["cagr", "sharpe", "max_drawdown", "rank_ic"]].mean()
     shown = means if len(means) <= TERMINAL_ROWS else means.nlargest(TERMINAL_ROWS, "sharpe")
     rows = shown.agg({"cagr": lambda values: values.map(percent), "sharpe": lambda values: values.map(number)})
@@ -23,25 +26,23 @@ def sweep_summary(name: str, table: pd.DataFrame, metrics: dict[str, Any]) -> st
         shown["max_drawdown"].map(percent),
         shown["rank_ic"].map(number, spec=".3f"),
     )
-    title = f"Sweep of {name} on {metrics['provenance']['data']}, {metrics['start']} to {metrics['end']}"
-    seeds = table["seed"].nunique() if metrics["varied"] else 1
+    title = f"Sweep of {name} on {metrics.provenance.data}, {metrics.start} to {metrics.end}"
+    seeds = table["seed"].nunique() if metrics.varied else 1
     caption = f"Means over {seeds} seeds" if seeds > 1 else "One trial a row"
-    caption += ", with the overlay" * (metrics["judged"] == "overlay")
+    caption += ", with the overlay" * (metrics.judged == "overlay")
     caption += f"; the {len(shown)} best of {len(means)} variants" * (len(shown) < len(means))
     failures = [
         f"Failed: {', '.join(f'{key}={row[key]}' for key in dict.fromkeys([*keys, 'seed']))}: {row['error']}"
         for row in table.dropna(subset="error").drop_duplicates("error").head(5).to_dict("records")
     ]
     if failures:
-        failures.append(f"{metrics['failed']} of {metrics['trials']} trials failed; sweep.csv has each one's error.")
-    return "\n\n".join(
-        [f"{title}\n{caption}", text_table(rows.reset_index()), paragraph(metrics["verdict"]), *failures]
-    )
+        failures.append(f"{metrics.failed} of {metrics.trials} trials failed; sweep.csv has each one's error.")
+    return "\n\n".join([f"{title}\n{caption}", text_table(rows.reset_index()), paragraph(metrics.verdict), *failures])
 
 
-def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: dict[str, Any]) -> str:
+def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:
     judged = _judged(table, metrics)
-    varied = metrics["varied"] or {"seed": list(table["seed"])}
+    varied = metrics.varied or {"seed": list(table["seed"])}
     shown = [figure for figure in TITLES if judged[figure].notna().any()]
     sections = {
         key: {TITLES[figure]: _against(judged, key, values, figure, metrics) for figure in shown}
@@ -53,20 +54,18 @@ def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: dict[str,
         name=name,
         config=config,
         m=metrics,
-        simulated=metrics["provenance"]["simulated"],
+        simulated=metrics.provenance.simulated,
         sections=sections,
         heat_maps=maps,
         rows=judged.to_dict("records"),
     )
 
 
-def _judged(table: pd.DataFrame, metrics: dict[str, Any]) -> pd.DataFrame:
-    if metrics["judged"] != "overlay":
-        return table
-    return table.assign(**{name: table[f"overlay_{name}"] for name in ("cagr", "sharpe", "max_drawdown")})
+def _judged(table: pd.DataFrame, metrics: SweepMetrics) -> pd.DataFrame:
+    return table.assign(**{name: table[column_of(metrics.judged, name)] for name in HEADLINE})
 
 
-def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metrics: dict[str, Any]) -> Chart:
+def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metrics: SweepMetrics) -> Chart:
     places = table[key].map(values.index)
     means = table[figure].groupby(places).mean()
     with canvas(bottom=0.6) as (chart, axes):
@@ -74,18 +73,18 @@ def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metr
         ordered = not all(isinstance(value, str | bool) for value in values)
         axes.plot(means.index, means, "o-" if ordered else "o", color=PALETTE[0], markersize=4, zorder=4)
         chart.legend = {"Mean": PALETTE[0], "Each trial": PALETTE[0] + "59"}
-        band = metrics["luck"].get(figure)
+        band = getattr(metrics.luck, figure, None)
         if figure == "rank_ic":
             error = (table["rank_ic"] / table["rank_ic_t"]).median()
-            band = None if np.isnan(error) else {"low": -Z_90 * error, "high": Z_90 * error}
-        if band and band["low"] is not None:
-            axes.axhspan(band["low"], band["high"], color=BAND, alpha=0.6, linewidth=0)
+            band = Band(low=-Z_90 * error, median=0, high=Z_90 * error)
+        if band and not np.isnan(band.low):
+            axes.axhspan(band.low, band.high, color=BAND, alpha=0.6, linewidth=0)
             chart.legend["Luck, 5th to 95th percentile"] = BAND
-        if (baseline := metrics["equal_weight"].get(figure)) is not None:
+        if np.isfinite(baseline := getattr(metrics.equal_weight, figure, np.nan)):
             axes.axhline(baseline, color=INK, linestyle="--", linewidth=0.9)
             chart.legend["Equal weight"] = INK
-        choices = {int(k): count for k, count in metrics["silhouette_choice"].items() if int(k) in values}
-        if key == "strategy.k" and choices:
+        choices = {k: count for k, count in metrics.silhouette_choice.items() if k in values}
+        if key == metrics.silhouette_setting and choices:
             axes.margins(y=0.15)
             for k, count in choices.items():
                 axes.text(
@@ -97,7 +96,7 @@ def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metr
                     color=PALETTE[1],
                     weight="bold",
                 )
-            chart.legend["Quarters in which silhouette chose that k"] = PALETTE[1]
+            chart.legend["Decisions at which silhouette chose that value"] = PALETTE[1]
         _name_places(axes.xaxis, key, values)
         axes.set_xlim(-0.5, len(values) - 0.5)
         if figure == "cagr":

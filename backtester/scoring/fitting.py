@@ -32,7 +32,7 @@ class Examples:
         return content_key(fit_and_predict, self.columns, self.values, self.labelled, self.labels)
 
 
-class Lesson(NamedTuple):
+class FitInputs(NamedTuple):
     training: list[Examples]
     today: Examples  # its labels lie in the future, and are left out
 
@@ -43,21 +43,21 @@ class Prediction(NamedTuple):
     importance: dict[str, float]
 
 
-def fit_and_predict(strategy: LoadedStrategy, _: None, lesson: Lesson) -> Prediction:
+def fit_and_predict(strategy: LoadedStrategy, _: None, inputs: FitInputs) -> Prediction:
     from sklearn.base import is_classifier
 
     training = pd.concat(
-        [pd.DataFrame(past.values[past.labelled], columns=past.columns) for past in lesson.training],
+        [pd.DataFrame(past.values[past.labelled], columns=past.columns) for past in inputs.training],
         ignore_index=True,
     )
-    today = pd.DataFrame(lesson.today.values, columns=lesson.today.columns)
+    today = pd.DataFrame(inputs.today.values, columns=inputs.today.columns)
     today = today[today.columns.intersection(training.columns, sort=False)]
     # A feature that an earlier date lacked altogether is given its typical value there.
-    lacking = [name for name in today if any(name not in past.columns for past in lesson.training)]
+    lacking = [name for name in today if any(name not in past.columns for past in inputs.training)]
     training = training[today.columns].fillna(training[lacking].median())
-    labels = np.concatenate([past.labels for past in lesson.training])
+    labels = np.concatenate([past.labels for past in inputs.training])
 
-    with strategy.fresh(lesson.today.date) as user:
+    with strategy.fresh(inputs.today.date) as user:
         model = strategy.context.fit(user.estimator(), training, labels)
         weights = getattr(model, "feature_importances_", ())
         importance = (
@@ -72,9 +72,9 @@ def fit_and_predict(strategy: LoadedStrategy, _: None, lesson: Lesson) -> Predic
         return Prediction(["prediction"], np.reshape(model.predict(today), (-1, 1)), importance)
 
 
-def lesson_key(estimator_key: str, lesson: Lesson) -> str:
+def fit_key(estimator_key: str, inputs: FitInputs) -> str:
     return content_key(
-        fit_and_predict, estimator_key, [examples.digest for examples in [*lesson.training, lesson.today]]
+        fit_and_predict, estimator_key, [examples.digest for examples in [*inputs.training, inputs.today]]
     )
 
 

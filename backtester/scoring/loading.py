@@ -5,9 +5,8 @@ import importlib
 import inspect
 import pkgutil
 import sys
-import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -15,10 +14,11 @@ from typing import Any
 
 import pandas as pd
 
-from backtester.errors import InputError, StrategyError, suggestion
+from backtester.errors import InputError, suggestion
+from backtester.runtime.blame import blamed_on
 from backtester.runtime.context import Context
 from backtester.runtime.user_code import ENTRY, UserCode, is_installed
-from backtester.scoring.strategy import LearningStrategy, Strategy, check_settings, settings_of
+from backtester.scoring.strategy import BaseStrategy, LearningStrategy, check_settings, settings_of
 
 BUILT_IN = "backtester.strategies"
 
@@ -38,9 +38,9 @@ class LoadedStrategy:
     learns: bool
     code: UserCode | None = None  # a file's text,
     arguments: dict[str, Any] = field(default_factory=dict)  # and what to make its class with; or else
-    template: Strategy | None = None  # an object to copy
+    template: BaseStrategy | None = None  # an object to copy
     keep_state: bool = False  # one copy for all dates, for the audit to see whether that matters
-    _kept: Strategy | None = field(default=None, repr=False)
+    _kept: BaseStrategy | None = field(default=None, repr=False)
 
     @contextmanager
     def fresh(self, date: pd.Timestamp | None = None) -> Iterator[Any]:
@@ -51,7 +51,11 @@ class LoadedStrategy:
             self._kept = strategy if self.keep_state else None
             yield strategy
 
-    def _copy(self) -> Strategy:
+    def history_days(self) -> int:
+        with self.fresh() as user:
+            return int(user.history_days)
+
+    def _copy(self) -> BaseStrategy:
         if self.template is not None:
             strategy = copy.deepcopy(self.template)
         else:
@@ -92,11 +96,11 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
         if use not in names:
             raise InputError(f"strategy.use: '{use}' is neither a .py file nor a built-in. {suggestion(use, names)}")
         template = _only_class(importlib.import_module(f"{BUILT_IN}.{use}"), use, "")(**settings)
-    elif isinstance(use, type) and issubclass(use, Strategy):
+    elif isinstance(use, type) and issubclass(use, BaseStrategy):
         with _blamed_on(f"{use.__name__} could not be set up"):
             template = use(**settings)
-    elif isinstance(use, Strategy):
-        if settings and type(use).__init__ is not Strategy.__init__:
+    elif isinstance(use, BaseStrategy):
+        if settings and type(use).__init__ is not BaseStrategy.__init__:
             name = type(use).__name__
             raise InputError(
                 f"{name} has its own __init__, which new settings must go through. Pass {name}, not {name}()."
@@ -125,14 +129,14 @@ def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedSt
     return LoadedStrategy(f"{path}:{name}", name, resolved, context, issubclass(kind, LearningStrategy), code, settings)
 
 
-def _all_settings(strategy: Strategy, given: dict[str, Any]) -> dict[str, Any]:
+def _all_settings(strategy: BaseStrategy, given: dict[str, Any]) -> dict[str, Any]:
     """An `__init__` of the user's own may skip validation, and may take arguments that are no attributes."""
     return given | check_settings(type(strategy), settings_of(strategy))
 
 
-def _only_class(module: ModuleType, source: str, name: str) -> type[Strategy]:
+def _only_class(module: ModuleType, source: str, name: str) -> type[BaseStrategy]:
     found = {
-        key: value for key, value in vars(module).items() if isinstance(value, type) and issubclass(value, Strategy)
+        key: value for key, value in vars(module).items() if isinstance(value, type) and issubclass(value, BaseStrategy)
     }
     own = {key: kind for key, kind in found.items() if kind.__module__ == module.__name__}
     if name:
@@ -153,27 +157,5 @@ def _address(kind: type) -> str:
     return f"{file}:{kind.__name__}" if file else kind.__name__
 
 
-@contextmanager
-def _blamed_on(failure: str) -> Iterator[None]:
-    try:
-        yield
-    except StrategyError:
-        raise
-    except (Exception, SystemExit) as error:
-        ours = (str(Path(__file__).parents[1]), str(built_in_folder()))
-        frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if not (
-                is_installed(frame.filename)
-                or frame.filename.startswith(ours)
-                or frame.filename.endswith((".pyx", "<string>"))
-            )
-        ]
-        lines = [
-            f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}\n    {frame.line}' for frame in frames
-        ]
-        if isinstance(error, SyntaxError) and error.text:
-            lines.append(f'  File "{error.filename}", line {error.lineno}\n    {error.text.strip()}')
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise StrategyError("\n".join([f"{failure}: {cause}", *lines[-3:]])) from error
+def _blamed_on(failure: str) -> AbstractContextManager[None]:
+    return blamed_on(failure, also_ours=built_in_folder())

@@ -6,24 +6,22 @@ from typing import Annotated, Any, ClassVar, Literal, dataclass_transform
 import pandas as pd
 from pydantic import Field, create_model
 
-from backtester.clustering.peers import PeerGroups
 from backtester.config import Section
 from backtester.data.snapshot import Snapshot
+from backtester.diagnostics import Diagnostic, Diagnostics, Exhibit
 from backtester.runtime.context import Context
-
-GROUP = "group"
 
 
 @dataclass_transform(kw_only_default=True)
-class Strategy:
-    """Subclass it and write `score`. Annotated class attributes are settings.
+class BaseStrategy:
+    """What rules and models share. Annotated class attributes are settings.
 
     Every decision gets a fresh copy of the strategy, so nothing carries over between dates:
     look back with `past.earlier(n)`.
     """
 
     context = Context()  # the run's seed and cache; the engine sets it
-    _peers: PeerGroups | None = None
+    _diagnostics = Diagnostics()
 
     def __init__(self, **settings: Any) -> None:
         vars(self).update(check_settings(type(self), settings))
@@ -37,17 +35,29 @@ class Strategy:
         """Trading days of prices needed before the first decision."""
         return 0
 
+    def report_diagnostics(self, **values: Diagnostic) -> None:
+        """Show what lay behind this decision's scores.
+
+        A number becomes a column of `decisions.csv` and a chart. A Series by ticker becomes a column of `scores.csv`
+        and `picks.csv`; one named `group` also gives the rank IC within groups, and their stability.
+        """
+        vars(self)["_diagnostics"] = self._diagnostics | Diagnostics.of(values)  # it may be a frozen dataclass
+
+    def report_peers(self, peers: Exhibit) -> None:
+        """Show what `find_peers` found."""
+        self.report_diagnostics(peers=peers)
+
+
+class Strategy(BaseStrategy):
+    """A rule. Subclass it and write `score`."""
+
     def score(self, past: Snapshot) -> pd.Series:
         """A number for each ticker; higher is better. Leave a ticker out, or give it NaN, to skip it."""
         raise NotImplementedError(f"{type(self).__name__} needs a method score(self, past).")
 
-    def report_peers(self, peers: PeerGroups) -> None:
-        """Show this decision's peer groups in the report, in `scores.csv` and in `picks.csv`."""
-        vars(self)["_peers"] = peers
 
-
-class LearningStrategy(Strategy):
-    """Subclass it and write `features`; `labels` and `estimator` have defaults.
+class LearningStrategy(BaseStrategy):
+    """A model. Subclass it and write `features`; `labels` and `estimator` have defaults.
 
     At each decision the engine fits the estimator on the last `train_quarters` decisions whose returns
     are complete, and scores today's features.
@@ -74,18 +84,18 @@ class LearningStrategy(Strategy):
         return predictions.iloc[:, -1]
 
 
-def check_settings(kind: type[Strategy], settings: dict[str, Any]) -> dict[str, Any]:
+def check_settings(kind: type[BaseStrategy], settings: dict[str, Any]) -> dict[str, Any]:
     """All of a strategy's settings, validated, with defaults for those not given."""
     hints = typing.get_type_hints(kind, include_extras=True)
     fields: dict[str, Any] = {name: (hints[name], getattr(kind, name, ...)) for name in _setting_names(kind)}
     return dict(create_model(kind.__name__, __base__=Section, **fields).checked(settings, prefix="strategy."))
 
 
-def settings_of(strategy: Strategy) -> dict[str, Any]:
+def settings_of(strategy: BaseStrategy) -> dict[str, Any]:
     return {name: getattr(strategy, name) for name in _setting_names(type(strategy)) if hasattr(strategy, name)}
 
 
-def _setting_names(kind: type[Strategy]) -> list[str]:
+def _setting_names(kind: type[BaseStrategy]) -> list[str]:
     return [
         name
         for name, hint in typing.get_type_hints(kind).items()

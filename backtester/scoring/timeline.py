@@ -1,7 +1,6 @@
 """One dataset on one schedule: everything that strategies, portfolios and sweeps can share."""
 
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,12 @@ import pandas as pd
 from backtester.config import Config
 from backtester.data.checks.calendar import calendar_faults
 from backtester.data.coverage import first_covered, percent_down
+from backtester.data.cross_section import CrossSection
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
 from backtester.data.valuation import Valuation
 from backtester.errors import InputError
-from backtester.scoring.schedule import decision_dates
+from backtester.scoring.schedule import Schedule
 
 
 class Timeline:
@@ -29,7 +29,14 @@ class Timeline:
         self.calendar = self.history.calendar
         for fault in calendar_faults(dataset.adj_close[: self.calendar[-1]]):
             raise InputError(fault)
-        self.decisions = decision_dates(self.calendar, config.lag_days)
+        self.schedule = Schedule.quarterly(self.calendar, config.lag_days)
+        self.decisions = self.schedule.dates
+        self._sections: dict[int, CrossSection] = {}
+
+    def cross_section(self, date: pd.Timestamp) -> CrossSection:
+        if (day := self.calendar.get_loc(date)) not in self._sections:
+            self._sections[day] = CrossSection(self.history, day)
+        return self._sections[day]
 
     @cached_property
     def valuation(self) -> Valuation:
@@ -38,7 +45,11 @@ class Timeline:
     @cached_property
     def next_returns(self) -> dict[pd.Timestamp, pd.Series]:
         """For each decision but the last, the returns from its close to the next one's."""
-        return {start: self.valuation.returns(start, end) for start, end in pairwise(self.decisions)}
+        return {
+            date: self.valuation.returns(period.day, period.next_day)
+            for date, period in self.schedule.periods.items()
+            if period.next_day is not None
+        }
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
@@ -56,7 +67,7 @@ class Timeline:
         """The decisions that a run may trade, going by `start`, coverage and price history."""
         span = f"The prices run from {self.calendar[0]:%Y-%m-%d} to {self.calendar[-1]:%Y-%m-%d}"
         possible = self.with_history(history_days)
-        if not (possible < self.calendar[-1]).any():
+        if possible.empty or not self.schedule.can_fill(possible[0]):
             raise InputError(
                 f"Too little history. {span}, and no decision has {history_days} trading days before it and "
                 "one after. Give more data, a later end, or a strategy that needs less."

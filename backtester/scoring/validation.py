@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backtester.diagnostics import GROUP
 from backtester.errors import InputError
-from backtester.scoring.strategy import GROUP
 
 
 def clean_scores(scores: Any, universe: pd.Index, known: pd.Index) -> pd.Series:
@@ -43,18 +43,12 @@ def clean_labels(labels: Any, rows: pd.Index, must_rise: bool) -> pd.Series:
     return labels
 
 
-def best_first(scores: pd.Series, date: pd.Timestamp, seed: int) -> pd.Series:
-    """Ties break by a seeded hash of date and ticker, since the alphabet would favour the same names."""
-    salted = f"{seed} {date:%Y-%m-%d} " + scores.index.to_numpy(dtype=object)
-    return scores.iloc[np.lexsort([pd.util.hash_array(salted, categorize=False), -scores.to_numpy()])]
-
-
-def _by_ticker(method: str, answer: Any, kind: type, wanted: pd.Index, known: pd.Index) -> Any:
-    if not isinstance(answer, kind):
+def _by_ticker(method: str, returned: Any, kind: type, wanted: pd.Index, known: pd.Index) -> Any:
+    if not isinstance(returned, kind):
         raise InputError(
-            f"{method} should return a pandas {kind.__name__} indexed by ticker; got {type(answer).__name__}."
+            f"{method} should return a pandas {kind.__name__} indexed by ticker; got {type(returned).__name__}."
         )
-    table: Any = answer
+    table: Any = returned
     if table.index.equals(wanted):
         return table.set_axis(wanted)
     if table.index.has_duplicates:

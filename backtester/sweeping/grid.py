@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from backtester.config import parse_value
 from backtester.errors import InputError
@@ -13,8 +13,16 @@ MAX_TRIALS = 1000
 _OUTER_COMMA = re.compile(r",(?![^\[{]*[\]}])")
 
 
-def grid(vary: Mapping[str, Any], seeds: Iterable[int]) -> tuple[dict[str, list[Any]], list[dict[str, Any]]]:
-    """The values of each varied key, and the changes that make each trial."""
+Changes: TypeAlias = dict[str, Any]  # settings under dotted keys
+
+
+class Grid(NamedTuple):
+    varied: dict[str, list[Any]]  # the values of each key but the seed
+    trials: list[Changes]
+
+
+def grid(vary: Mapping[str, Any], seeds: Iterable[int]) -> Grid:
+    """Every combination of the values, which may be typed as `5..15` or `a,b,c`."""
     axes = {key: _values(key, values) for key, values in {"seed": seeds, **vary}.items()}
     axes["seed"] = axes.pop("seed")  # last, as in the table
     if fixed := {"start", "end"}.intersection(axes):
@@ -22,7 +30,7 @@ def grid(vary: Mapping[str, Any], seeds: Iterable[int]) -> tuple[dict[str, list[
     if math.prod(map(len, axes.values())) > MAX_TRIALS:
         raise InputError(f"A sweep holds at most {MAX_TRIALS:,} trials, seeds included. Vary fewer values.")
     trials = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    return {key: values for key, values in axes.items() if key != "seed"}, trials
+    return Grid({key: values for key, values in axes.items() if key != "seed"}, trials)
 
 
 def _values(key: str, given: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from backtester.data.valuation import TRADING_DAYS
-from backtester.evaluation.metrics import NO_VARIANCE, sharpe
+from backtester.evaluation.performance import NO_VARIANCE, sharpe
 
 BLOCKS = 16
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from kit import closes, frame, keep_books, timeline_of
 
-from backtester.accounting.ledger import Ledger
-from backtester.config import Portfolio
+from backtester.accounting.costs import CostModel
+from backtester.accounting.ledger import Account, Ledger, TradeKind, UnfundedError
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,20 @@ def test_fees_on_a_full_book():
     assert ledger.positions[0] == pytest.approx([49.505, 49.505], abs=1e-3)
     assert ledger.values[-1, 0] == pytest.approx(99.0099, abs=1e-4)
     assert ledger.cash[0] == pytest.approx(0, abs=1e-10)
+
+
+def test_a_short_sale_funds_purchases_and_makes_no_money():
+    ledger = keep_books(timeline_of(closes(A=[1, 1], B=[1, 1])), {0: {"A": 1.3, "B": -0.3}})
+    assert ledger.positions[0] == pytest.approx([130, -30])
+    assert ledger.values[:, 0] == pytest.approx([100, 100])
+
+
+@pytest.mark.parametrize("weights", [[1.3, 0], [0.6, 0.41], [1.4, -0.3], [np.nan, 0], [-np.inf, 0]])
+def test_weights_that_cannot_be_funded_raise(weights):
+    ledger = Ledger(Account(timeline_of(closes(A=[1, 1], B=[1, 1])).valuation, CostModel(), 100), 0)
+    with pytest.raises(UnfundedError):
+        ledger.rebalance(np.array([weights]))
+    assert ledger.cash[0] == 100 and not ledger.positions.any()
 
 
 def test_a_purchase_without_a_price_stays_cash():
@@ -87,7 +101,9 @@ def test_money_is_conserved(seed, cost_bps):
         for trade in (trade for trade in ledger.trades.view(np.recarray) if trade.day == day):
             shares[trade.column] += trade.amount / marks[day, trade.column]
             cash -= trade.amount + trade.cost
-            assert trade.cost == pytest.approx(0 if trade.kind == "payout" else abs(trade.amount) * cost_bps / 1e4)
+            assert trade.cost == pytest.approx(
+                0 if trade.kind == TradeKind.PAYOUT else abs(trade.amount) * cost_bps / 1e4
+            )
         assert cash > -1e-8 and shares.min() > -1e-8
         assert cash + shares @ marks[day] == pytest.approx(value, rel=1e-9)
 
@@ -95,7 +111,7 @@ def test_money_is_conserved(seed, cost_bps):
 def test_many_portfolios_at_once_equal_each_alone():
     timeline = timeline_of(closes(A=[1, 2, None, 4, 5], B=[5, 4, 3, 2, 1], C=[1, 1, 2, None, None]))
     weights = np.random.default_rng(0).dirichlet([1, 1, 1], (2, 4))
-    together = Ledger(timeline.valuation, 0, Portfolio(capital=100), portfolios=4)
+    together = Ledger(Account(timeline.valuation, CostModel(10), 100), 0, portfolios=4)
     together.rebalance(weights[0])
     together.advance(2)
     together.rebalance(weights[1])

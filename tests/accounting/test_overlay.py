@@ -7,15 +7,15 @@ from kit import Noise, closes, play, small_market
 from pandas.testing import assert_frame_equal
 
 import backtester
-from backtester.accounting.overlay import lay_over
+from backtester.accounting.overlay import scale_book
 from backtester.config import Exposure
+from backtester.portfolio.overlay import exposures
 
 
 def overlaid(prices, regimes, **rule):
     backtest = play(["A"], closes(A=prices), **rule)
-    return lay_over(
-        backtest.book, pd.Series(regimes, backtest.book.equity.index), Exposure(), backtest.config.portfolio
-    )
+    wanted = exposures(pd.Series(regimes, backtest.book.equity.index), Exposure().model_dump())
+    return scale_book(backtest.book, wanted, backtest.timeline.schedule)
 
 
 def test_a_regime_is_traded_at_the_next_close():

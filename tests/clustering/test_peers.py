@@ -72,7 +72,7 @@ def test_each_kind_of_peers(past):
 
 def test_shuffled_groups_do_not_claim_the_silhouette_of_real_ones(past):
     real, shuffled = (find_peers(past, RATIOS, Context(), method, k=8) for method in ("kmeans", "shuffled"))
-    assert real.chosen_silhouette > 0 and np.isnan(shuffled.chosen_silhouette) and shuffled.k == 8
+    assert real.summary()["silhouette"] > 0 and np.isnan(shuffled.summary()["silhouette"]) and shuffled.k == 8
 
 
 def test_features_are_offsets_from_today_s_peers(past):

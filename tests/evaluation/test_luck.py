@@ -9,8 +9,9 @@ from kit import Noise, small_market
 
 import backtester
 from backtester import Strategy
-from backtester.evaluation.luck import random_portfolios
-from backtester.evaluation.summary import trading_figures
+from backtester.evaluation.luck import random_books
+from backtester.evaluation.metrics import RunMetrics
+from backtester.evaluation.trading import Trading
 from backtester.evaluation.verdict import verdict
 
 
@@ -32,22 +33,22 @@ def market():
 
 def luck_of(strategy, market):
     backtest = backtester.backtest(strategy, market)
-    return backtest, random_portfolios(backtest.book, backtest.config.portfolio, seed=0, count=200)
+    return backtest, random_books(backtest.book, seed=0, count=200)
 
 
 @pytest.mark.parametrize("loyalty", [0, 1, 3])
 def test_random_books_match_the_strategy_s_size_and_turnover(market, loyalty):
     backtest, luck = luck_of(Habit(loyalty=loyalty), market)
-    own = trading_figures(backtest.book)
-    assert luck.average_positions == pytest.approx(own["average_positions"], rel=0.2)
-    assert luck.turnover == pytest.approx(own["turnover"], rel=0.25)
+    own = Trading.of(backtest.book)
+    assert luck.average_positions == pytest.approx(own.average_positions, rel=0.2)
+    assert luck.turnover == pytest.approx(own.turnover, rel=0.25)
 
 
 def test_a_sector_bet_faces_a_wider_null(market):
     blind = replace(market, companies=market.companies.assign(sector=None))
     backtest, tilted = luck_of(Habit(tilt=5), market)
-    book = replace(backtest.book, timeline=backtester.backtest(Noise(), blind).timeline)
-    plain = random_portfolios(book, backtest.config.portfolio, seed=0, count=200)
+    book = replace(backtest.book, account=backtester.backtest(Noise(), blind).book.account)
+    plain = random_books(book, seed=0, count=200)
     assert np.log(tilted.values.iloc[-1]).std() > 1.2 * np.log(plain.values.iloc[-1]).std()
 
 
@@ -74,8 +75,8 @@ def test_random_books_draw_only_on_scored_names():
 def test_skill_needs_both_tests(small_result, p, t, headline):
     metrics = copy.deepcopy(small_result.metrics)
     metrics["luck"]["p_value"], metrics["signal"]["rank_ic_t"] = p, t
-    found = verdict(metrics, small_result.decisions, 0.9)
-    assert found["text"].startswith(headline) and found["skill"] == (headline == "Evidence of skill")
+    found = verdict(RunMetrics(**metrics), small_result.decisions, 0.9)
+    assert found.text.startswith(headline) and found.skill == (headline == "Evidence of skill")
 
 
 def test_the_verdict_names_what_weakens_the_result(small_result):
@@ -89,6 +90,6 @@ def test_the_verdict_names_what_weakens_the_result(small_result):
 
     decisions = small_result.decisions.copy()
     decisions.loc[0, "coverage"] = 0.5
-    assert "1 decision used only for training (down to 50%" in verdict(small_result.metrics, decisions, 0.9)["text"]
+    assert "1 decision used only for training (down to 50%" in verdict(small_result.figures, decisions, 0.9).text
     decisions.loc[0, "coverage"] = 0.8999
-    assert "(down to 89.9%" in verdict(small_result.metrics, decisions, 0.9)["text"]
+    assert "(down to 89.9%" in verdict(small_result.figures, decisions, 0.9).text

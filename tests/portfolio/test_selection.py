@@ -4,9 +4,8 @@ from kit import closes, frame, play
 
 import backtester
 from backtester import Dataset, Strategy
-from backtester.config import Portfolio
-from backtester.evaluation.metrics import performance
-from backtester.portfolio.selection import exit_count
+from backtester.evaluation.performance import performance
+from backtester.portfolio.selection import share_of
 
 SECOND = 65  # trading days from the first decision to the second, 2020-06-01
 FLAT = closes(days=200, **{name: [10] for name in "ABCDEF"})
@@ -60,7 +59,7 @@ def test_a_signal_trades_at_the_next_close():
 def test_new_picks_at_flat_prices_earn_nothing():
     backtest = play(["A B C D E F", "C D E F A B", "E F A B C D"], FLAT, top=2)
     assert len(backtest.trades) > 6
-    assert performance(backtest.book.equity)["cagr"] == pytest.approx(0, abs=1e-12)
+    assert performance(backtest.book.equity).cagr == pytest.approx(0, abs=1e-12)
 
 
 def test_ties_break_by_seed_and_date_not_by_the_alphabet():
@@ -76,8 +75,8 @@ def test_ties_break_by_seed_and_date_not_by_the_alphabet():
 
 
 def test_the_exit_count_is_not_thrown_by_rounding():
-    assert exit_count(100, Portfolio(exit_fraction=0.29)) == 29
-    assert [exit_count(n, Portfolio()) for n in (2, 3, 500)] == [0, 1, 166]
+    assert share_of(100, 0.29) == 29
+    assert [share_of(n, 1 / 3) for n in (2, 3, 500)] == [0, 1, 166]
 
 
 def test_every_series_starts_at_the_capital_on_the_first_decision():

@@ -4,12 +4,12 @@ from kit import Noise, closes, frame, timeline_of
 
 import backtester
 from backtester import Dataset, InputError
-from backtester.scoring.schedule import decision_dates
+from backtester.scoring.schedule import Schedule
 
 
 def test_a_lag_that_ends_on_good_friday_decides_on_the_monday():
     calendar = pd.bdate_range("2024-01-02", "2024-12-31").drop(pd.Timestamp("2024-03-29"))
-    assert decision_dates(calendar, 89).strftime("%F").tolist() == [
+    assert Schedule.quarterly(calendar, 89).dates.strftime("%F").tolist() == [
         "2024-04-01",
         "2024-06-28",
         "2024-09-27",
@@ -18,7 +18,15 @@ def test_a_lag_that_ends_on_good_friday_decides_on_the_monday():
 
 
 def test_no_decision_is_made_up_before_the_data():
-    assert decision_dates(pd.bdate_range("2024-03-20", "2024-07-01"), 62).strftime("%F").tolist() == ["2024-06-03"]
+    assert Schedule.quarterly(pd.bdate_range("2024-03-20", "2024-07-01"), 62).dates.tolist() == [
+        pd.Timestamp("2024-06-03")
+    ]
+
+
+def test_a_period_runs_to_the_next_and_fills_a_day_later_if_there_is_one():
+    first, last = Schedule.quarterly(pd.bdate_range("2020-03-02", "2020-06-01"), 62).periods.values()
+    assert (first.day, first.fill, first.next_day, first.next_fill) == (0, 1, 65, None)
+    assert (last.day, last.fill, last.next_day) == (65, None, None)
 
 
 @pytest.fixture

@@ -1,18 +1,15 @@
-import inspect
-
 import pytest
-from backtester.strategies import low_volatility, momentum, quality, value
 from backtester.strategies.cluster_forest import ClusterForest
 from kit import QUICK, quick
 from sklearn.naive_bayes import GaussianNB
 
 import backtester
-from backtester.evaluation.signal import rank_ics, summarise_ics
+from backtester.evaluation.signal import RankICs, rank_ics
 
 
 def signal(**changes):
     backtest = backtester.backtest("demo", overlay="none", **changes)
-    return summarise_ics(rank_ics(backtest.timeline, backtest.walk.decisions))
+    return dict(RankICs.of(rank_ics(backtest.timeline, backtest.walk.decisions)))
 
 
 def test_it_finds_the_planted_signal_and_needs_peers_to():
@@ -44,7 +41,9 @@ def test_the_model_can_be_named_or_given():
 @pytest.mark.parametrize("peers", ["sector", "shuffled", "comovement"])
 def test_other_peers_give_other_groups(peers):
     last, usual = (quick(strategy={"peers": each}).walk.decisions[-1] for each in (peers, "kmeans"))
-    assert len(last.scores) == len(usual.scores) and not last.peers.groups.equals(usual.peers.groups)
+    assert len(last.scores) == len(usual.scores) and not last.diagnostics.columns["group"].equals(
+        usual.diagnostics.columns["group"]
+    )
 
 
 def test_a_subclass_adds_a_feature():
@@ -53,8 +52,3 @@ def test_a_subclass_adds_a_feature():
             return super().features(past).assign(trend=past.prices.iloc[-1] / past.prices.iloc[0])
 
     assert "trend" in quick(strategy=QUICK | {"use": WithTrend}).walk.decisions[-1].importance
-
-
-@pytest.mark.parametrize("module", [momentum, value, quality, low_volatility])
-def test_the_examples_fit_on_a_screen(module):
-    assert len(inspect.getsource(module).splitlines()) < 25

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import backtester
-from backtester.evaluation import metrics
+from backtester.evaluation import performance as metrics, spells
 from backtester.evaluation.attribution import attribution
 from backtester.evaluation.intervals import intervals
 
@@ -16,20 +16,20 @@ def curve(returns, start="2020-01-01"):
 
 def test_cagr_counts_calendar_years():
     values = pd.Series([100.0, 121.0], pd.to_datetime(["2019-12-31", "2021-12-31"]))
-    assert metrics.performance(values)["cagr"] == pytest.approx(0.0999, abs=5e-5)
+    assert metrics.performance(values).cagr == pytest.approx(0.0999, abs=5e-5)
 
 
 @pytest.mark.parametrize(("rate", "expected"), [(0, 15.8745), (0.0252, 15.716)])
 def test_sharpe_uses_252_days(rate, expected):
-    assert metrics.performance(curve([0.02, 0, 0.01]), rate / 252)["sharpe"] == pytest.approx(expected, abs=5e-4)
+    assert metrics.performance(curve([0.02, 0, 0.01]), rate / 252).sharpe == pytest.approx(expected, abs=5e-4)
 
 
 def test_the_capital_is_the_first_peak():
-    assert metrics.performance(curve([-0.1, 0.05]))["max_drawdown"] == pytest.approx(-0.1)
+    assert metrics.performance(curve([-0.1, 0.05])).max_drawdown == pytest.approx(-0.1)
 
 
 def test_sharpe_is_undefined_without_variance():
-    assert np.isnan(metrics.performance(curve([0.001] * 500))["sharpe"])
+    assert np.isnan(metrics.performance(curve([0.001] * 500)).sharpe)
 
 
 def test_metrics_agree_with_empyrical(small_result):
@@ -53,9 +53,9 @@ def test_metrics_agree_with_empyrical(small_result):
 
 
 def test_rank_ic_is_against_the_return_to_the_next_decision(small_result):
-    first, second = small_result.scores["date"].unique()[:2]
+    first = small_result.scores["date"].iloc[0]
     scores = small_result.scores[small_result.scores["date"] == first].set_index("ticker")["score"]
-    returns = backtester.backtest("value", small_result.dataset).timeline.valuation.returns(first, second)
+    returns = backtester.backtest("value", small_result.dataset).timeline.next_returns[first]
     ics = small_result.decisions.set_index("date")["rank_ic"]
     assert ics[first] == pytest.approx(spearmanr(scores, returns[scores.index]).statistic)
     assert small_result.metrics["signal"]["rank_ic_t"] == pytest.approx(ics.mean() / ics.sem())
@@ -70,23 +70,23 @@ def test_at_the_break_even_cost_the_lead_is_gone(small_result):
 
 def test_worst_drawdowns():
     values = curve([-0.1, 0.5, -0.2, -0.5, 0.1])
-    days = values.index
-    assert metrics.worst_drawdowns(values) == [
+    days = values.index.date
+    assert [dict(each) for each in spells.worst_drawdowns(values)] == [
         {"depth": pytest.approx(-0.6), "peak": days[2], "trough": days[4], "recovered": None},
         {"depth": pytest.approx(-0.1), "peak": days[0], "trough": days[1], "recovered": days[2]},
     ]
 
 
 def test_only_covered_episodes_are_given():
-    found = metrics.episodes(curve([0.01] * 600).to_frame("strategy"))
+    found = spells.episodes(curve([0.01] * 600).to_frame("strategy"))
     assert list(found) == ["2020 crash"]
-    assert found["2020 crash"]["strategy"] == pytest.approx(1.01**23 - 1)
+    assert found["2020 crash"].strategy == pytest.approx(1.01**23 - 1)
 
 
 def test_results_go_by_the_previous_day_s_regime():
     equity = curve([-0.1, 0.02, 0.0]).to_frame("strategy")
-    found = metrics.by_regime(equity, pd.Series(["calm", "selloff", "calm", "calm"]), np.zeros(3))
-    assert found["selloff"]["strategy"]["mean_return"] == pytest.approx(0.02)
+    found = spells.by_regime(equity, pd.Series(["calm", "selloff", "calm", "calm"]), np.zeros(3))
+    assert found["selloff"].strategy.mean_return == pytest.approx(0.02)
 
 
 def test_attribution_recovers_planted_loadings():
@@ -94,7 +94,7 @@ def test_attribution_recovers_planted_loadings():
     equity = pd.DataFrame(
         {"strategy": curve(0.0004 + 1.2 * market + 0.5 * size + 0.1 * noise), "benchmark": curve(market)}
     )
-    found = attribution(equity, np.zeros(3000), pd.DataFrame({"market": market, "size": size}, equity.index[1:]))
+    found = attribution(equity, np.zeros(3000), pd.DataFrame({"market": market, "size": size}, equity.index[1:])).dump()
     assert (found["beta"], found["loadings"]["size"]["value"], found["alpha"]) == pytest.approx(
         (1.2, 0.5, 0.1), abs=0.02
     )
@@ -104,6 +104,6 @@ def test_attribution_recovers_planted_loadings():
 def test_intervals_have_the_textbook_width_and_pair_their_days():
     market, noise = np.random.default_rng(0).normal(0.0004, 0.01, (2, 2520))
     equity = pd.DataFrame({"strategy": curve(market + 0.05 * noise + 0.0002), "equal_weight": curve(market)})
-    found = intervals(equity, np.zeros(2520), seed=0)
+    found = intervals(equity, np.zeros(2520), seed=0).dump()
     assert np.ptp(found["sharpe"]) == pytest.approx(2 * 1.96 / np.sqrt(10), rel=0.2)
     assert 0.04 < found["lead_over_equal_weight"]["cagr"][0] < found["lead_over_equal_weight"]["cagr"][1] < 0.09

@@ -1,0 +1,84 @@
+"""Everything that is measured of one backtest."""
+
+from datetime import date
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from backtester.backtesting.backtest import Backtest
+from backtester.evaluation.attribution import Attribution, attribution
+from backtester.evaluation.caveats import DataFigures, data_figures, run_notes
+from backtester.evaluation.intervals import Intervals, intervals
+from backtester.evaluation.luck import Luck
+from backtester.evaluation.performance import Performance, performance
+from backtester.evaluation.signal import Signal
+from backtester.evaluation.spells import AfterRegime, Drawdown, Episode, by_regime, episodes, worst_drawdowns
+from backtester.evaluation.trading import Trading, break_even_bps
+from backtester.record import OMITTED_IF_NONE, Figure, OrEmpty, Record
+
+
+class BookFigures(Trading, Performance):
+    pass
+
+
+class StrategyFigures(BookFigures):
+    break_even_cost_bps: Figure
+
+
+class OverlayFigures(BookFigures):
+    switches: int
+    switch_costs: Figure
+
+
+class Measurements(Record):
+    start: date
+    end: date
+    decisions: int
+    strategy: StrategyFigures
+    equal_weight: BookFigures
+    benchmark: Annotated[Performance | None, OMITTED_IF_NONE] = None
+    overlay: Annotated[OverlayFigures | None, OMITTED_IF_NONE] = None
+    slots: Annotated[BookFigures | None, OMITTED_IF_NONE] = None
+    uncapped: Annotated[BookFigures | None, OMITTED_IF_NONE] = None
+    signal: Signal
+    luck: Luck
+    intervals: OrEmpty[Intervals]
+    attribution: OrEmpty[Attribution]
+    drawdowns: list[Drawdown]
+    episodes: dict[str, Episode]
+    by_regime: dict[str, AfterRegime]
+    data: DataFigures
+    notes: list[str]
+
+
+def measure(backtest: Backtest, decisions: pd.DataFrame, signal: Signal, luck: Luck, rate: np.ndarray) -> Measurements:
+    """`decisions` is the table of them, and `rate` the risk-free return of each day but the first."""
+    dataset, equity = backtest.timeline.dataset, backtest.equity.set_index("date")
+    books = {
+        name: BookFigures(**dict(performance(book.equity, rate)), **dict(Trading.of(book)))
+        for name, book in backtest.books.items()
+    }
+    overlaid, break_even = backtest.overlaid, break_even_bps(backtest.book, backtest.books["equal_weight"])
+    return Measurements(
+        start=equity.index[0],
+        end=equity.index[-1],
+        decisions=len(backtest.walk.decisions),
+        strategy=StrategyFigures(**dict(books["strategy"]), break_even_cost_bps=break_even),
+        equal_weight=books["equal_weight"],
+        benchmark=performance(equity["benchmark"], rate) if "benchmark" in equity else None,
+        overlay=OverlayFigures(**dict(books["overlay"]), switches=overlaid.switches, switch_costs=overlaid.switch_costs)
+        if overlaid
+        else None,
+        slots=books.get("slots"),
+        uncapped=books.get("uncapped"),
+        signal=signal,
+        luck=luck,
+        intervals=intervals(equity, rate, backtest.config.seed),
+        attribution=attribution(equity, rate, dataset.factors),
+        drawdowns=worst_drawdowns(equity["strategy"]),
+        episodes={} if dataset.simulated else episodes(equity),
+        by_regime={} if backtest.regimes is None else by_regime(equity, backtest.regimes, rate),
+        data=data_figures(backtest, decisions),
+        notes=run_notes(backtest),
+    )

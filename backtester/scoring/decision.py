@@ -1,0 +1,33 @@
+"""What the walk forward gives: a decision for each date."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from backtester.diagnostics import Diagnostics
+
+
+@dataclass(frozen=True)
+class Decision:
+    date: pd.Timestamp
+    scores: pd.Series = field(default_factory=lambda: pd.Series(index=pd.Index([], dtype=object), dtype=float))
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    features: pd.DataFrame | None = None  # a model's inputs,
+    importance: dict[str, float] = field(default_factory=dict)  # and the weight that it gave to each
+
+
+@dataclass(frozen=True)
+class Walk:
+    decisions: list[Decision]  # their scores are sorted, best first
+    training_only: list[Decision] = field(default_factory=list)
+
+    @property
+    def dates(self) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex([decision.date for decision in self.decisions])
+
+
+def best_first(scores: pd.Series, date: pd.Timestamp, seed: int) -> pd.Series:
+    """Ties break by a seeded hash of date and ticker, since the alphabet would favour the same names."""
+    salted = f"{seed} {date:%Y-%m-%d} " + scores.index.to_numpy(dtype=object)
+    return scores.iloc[np.lexsort([pd.util.hash_array(salted, categorize=False), -scores.to_numpy()])]

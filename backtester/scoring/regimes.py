@@ -1,0 +1,35 @@
+"""The Nasdaq's regimes, walked forward: each day is classed by a fit on earlier days alone."""
+
+from functools import partial
+from itertools import pairwise
+
+import pandas as pd
+
+from backtester.clustering.regimes import MIN_DAYS, RegimeFits, describe_days
+from backtester.runtime.context import Context
+from backtester.runtime.workers import Workers
+from backtester.scoring.timeline import Timeline
+
+REGIMES = 3
+
+
+def walk_regimes(
+    timeline: Timeline, decisions: pd.DatetimeIndex, context: Context, workers: Workers
+) -> pd.Series | None:
+    """Each day's regime from the first of `decisions` on, by centres fitted on the days before the latest one.
+
+    NaN until there are enough days to fit, and on days without a Nasdaq close. None without the series.
+    """
+    if timeline.history.market_series("nasdaq") is None:
+        return None
+    days = describe_days(timeline.history.market["nasdaq"])
+    cuts = [*days.index.searchsorted(decisions), len(days)]
+    spans = [(start, end) for start, end in pairwise(cuts) if MIN_DAYS <= start < end]
+    regimes = list(workers.map(partial(_classify, context), days, spans, "Regimes"))
+    calendar = timeline.calendar[timeline.calendar >= decisions[0]].rename("date")
+    return pd.concat(regimes).reindex(calendar) if regimes else pd.Series(None, calendar, dtype="str", name="regime")
+
+
+def _classify(context: Context, days: pd.DataFrame, span: tuple[int, int]) -> pd.Series:
+    start, end = span
+    return RegimeFits.on(days.iloc[:start], [REGIMES], context).classify(days.iloc[start:end], REGIMES)
