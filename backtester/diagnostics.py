@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Real
+from numbers import Integral, Real
 from typing import TypeAlias, TypeVar
 
 import pandas as pd
@@ -46,7 +46,7 @@ class Diagnostics:
             elif isinstance(value, pd.Series) and value.index.is_unique:
                 found.columns[name] = value.astype("Int64") if value.dtype.kind in "iu" else value.copy()
             elif isinstance(value, Real):
-                found.figures[name] = float(value)
+                found.figures[name] = int(value) if isinstance(value, Integral) else float(value)
             else:
                 raise InputError(f"The diagnostic '{name}' should be a number, or a Series with each ticker once.")
         return found

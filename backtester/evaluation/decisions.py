@@ -33,7 +33,7 @@ def decision_table(backtest: Backtest, ics: pd.DataFrame) -> pd.DataFrame:
 def diagnostic_figures(decisions: list[Decision]) -> pd.DataFrame:
     """Dates x the numbers that the strategy reported."""
     table = pd.DataFrame([each.diagnostics.figures for each in decisions], [each.date for each in decisions])
-    return table.reindex(columns=list(dict.fromkeys([*STANDING_DIAGNOSTICS, *table]))).astype(float)
+    return table.reindex(columns=list(dict.fromkeys([*STANDING_DIAGNOSTICS, *table])))
 
 
 def _group_stability(decisions: list[Decision]) -> list[float]:
