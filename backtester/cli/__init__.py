@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from backtester.cli import backtests, cache, check, fetch, markets, new
+from backtester.cli import backtests, cache, check, fetch, markets, new, picks
 from backtester.errors import InputError
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ for command in (
     backtests.run,
     backtests.sweep,
     backtests.audit,
-    backtests.picks,
+    picks.picks,
     backtests.compare,
     new.new,
     markets.regimes,

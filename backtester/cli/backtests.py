@@ -67,21 +67,6 @@ def audit(
     raise typer.Exit(0 if result.passed else 1)
 
 
-def picks(
-    config: Config,
-    holdings: Annotated[Path | None, Option(metavar="FILE", help="A table of ticker and shares.")] = None,
-    cash: Annotated[float | None, Option(help="Cash at hand; 0 with --holdings, else the config's capital.")] = None,
-    data: Data = None,
-    out: Out = None,
-    changes: Set = None,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
-) -> None:
-    """Rank the dataset's last day, and say what to trade."""
-    arguments = run_arguments(data, changes, jobs, no_cache)
-    produce("picks", config, out, lambda: backtester.picks(config, holdings=holdings, cash=cash, **arguments))
-
-
 def compare(
     runs: Annotated[list[Path], Argument(metavar="DIR...", help="Folders that `run` wrote.")], out: Out = None
 ) -> None:
