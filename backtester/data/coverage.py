@@ -8,10 +8,12 @@ from backtester.data.history import History
 
 
 def coverage_by_year(history: History) -> pd.DataFrame:
-    """By year: the mean number of members, the mean number priced, and the share of member-days priced."""
+    """By year: the mean number of members, the mean number priced, and the share of member-days covered."""
     daily = history.coverage()
-    yearly = daily[["members", "priced"]].groupby(daily.index.year.rename("year")).mean()
-    return yearly.assign(coverage=(yearly["priced"] / yearly["members"]).fillna(0.0))
+    daily["covered"] = daily.pop("coverage") * daily["members"]
+    yearly = daily.groupby(daily.index.year.rename("year")).mean()
+    yearly["coverage"] = (yearly.pop("covered") / yearly["members"]).fillna(0.0)
+    return yearly
 
 
 def first_covered(coverage: pd.Series, min_coverage: float) -> pd.Timestamp | None:
@@ -21,7 +23,7 @@ def first_covered(coverage: pd.Series, min_coverage: float) -> pd.Timestamp | No
 
 
 def first_covered_day(history: History, min_coverage: float) -> pd.Timestamp | None:
-    """The first trading day from which priced members / members stays at `min_coverage` (0..1) or above, if any."""
+    """The first trading day from which covered members / members stays at `min_coverage` (0..1) or above, if any."""
     return first_covered(history.coverage()["coverage"], min_coverage)
 
 

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from backtester.data.schema import FORMAT, OPTIONAL_TABLES, PRICES
+from backtester.data.schema import FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
 from backtester.tables.files import find_files
 from backtester.tables.headers import meant_for
@@ -44,7 +44,7 @@ def read_description(folder: Path) -> dict[str, Any]:
             raise InputError(f"{path}: {key} must be {_SETTINGS[key][1]}, not {value!r}.")
         if key not in _SETTINGS and (meant := meant_for(key, _SETTINGS)):
             raise InputError(f"{path}: unknown key '{key}'. Did you mean '{meant}'?")
-    if (version := given.get("format", FORMAT)) != FORMAT:
-        remedy = "Upgrade backtester." if version > FORMAT else f"Write format = {FORMAT}."
-        raise InputError(f"{path} says format {version}, and this version reads format {FORMAT}. {remedy}")
+    if not FORMAT <= (version := given.get("format", FORMAT)) <= NEWEST_FORMAT:
+        remedy = "Upgrade backtester." if version > NEWEST_FORMAT else f"Write format = {FORMAT}."
+        raise InputError(f"{path} says format {version}, and this version reads up to {NEWEST_FORMAT}. {remedy}")
     return {"name": given.get("name", folder.resolve().name), "simulated": given.get("simulated", False)}

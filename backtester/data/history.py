@@ -11,6 +11,7 @@ from backtester.data.filings import Filings
 from backtester.defaults import MAX_AGE_DAYS
 
 MAX_GAP_DAYS = 30  # trading days without a price, after which a company counts as gone
+COVERED_DAYS = 5  # a member priced within so many trading days is covered: its exchange may have a holiday
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,10 +91,14 @@ class History:
         return self.market[name].dropna().reindex(self.calendar, method="ffill")
 
     def coverage(self) -> pd.DataFrame:
-        """By day: the member companies, those with a price, and their share."""
-        priced = (self.members & ~np.isnan(self.adj_close)).sum(axis=1)
+        """By day: the member companies, those with a price that day, and the share with one in `COVERED_DAYS`."""
+        quoted = ~np.isnan(self.adj_close)
+        lately = quoted.copy(order="K")
+        for lag in range(1, COVERED_DAYS):
+            lately[lag:] |= quoted[:-lag]
+        priced, covered = ((self.members & known).sum(axis=1) for known in (quoted, lately))
         members = self.members.sum(axis=1) if self.has_membership else priced
-        share = priced / np.maximum(members, 1) if self.has_membership else 1.0
+        share = covered / np.maximum(members, 1) if self.has_membership else 1.0
         return pd.DataFrame({"members": members, "priced": priced, "coverage": share}, self.calendar)
 
 

@@ -1,8 +1,9 @@
-"""What the tables of a format 1 dataset hold, and the names that their columns go by."""
+"""What the tables of a dataset hold, and the names that their columns go by."""
 
 from backtester.tables.layout import Layout
 
-FORMAT = 1
+FORMAT = 1  # what a dataset says unless it needs more
+NEWEST_FORMAT = 2  # adds the sectors table and half-yearly reports
 
 FLOWS = ("revenue", "gross_profit", "operating_income", "net_income", "operating_cash_flow", "capex")
 BALANCES = (
