@@ -4,18 +4,22 @@ The text is read afresh for every run and no bytecode is kept, so an edit always
 with the tasks, so workers on other machines need no copy.
 """
 
+import ast
 import linecache
+import multiprocessing.context
 import sys
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from backtester.errors import InputError
 
 ENTRY = "_backtester_strategy"  # not the file's own name, which may be a library's too
 _PACKAGE = __name__.partition(".")[0]
@@ -35,11 +39,37 @@ def is_installed(file: str) -> bool:
     return "site-packages" in file or "dist-packages" in file or file.startswith((standard, "<frozen"))
 
 
+def _is_library(name: str) -> bool:
+    if name in sys.stdlib_module_names:
+        return True
+    found = PathFinder.find_spec(name, [folder for folder in sys.path if is_installed(folder)])
+    return bool(found and found.origin)
+
+
+def _modules_in(folder: Path) -> dict[str, Path | None]:
+    """What could be imported from a folder, with its file; a bare folder of modules has none."""
+    found: dict[str, Path | None] = {}
+    for path in sorted(folder.iterdir()):
+        with suppress(OSError):  # a neighbour that we may not read
+            if path.suffix == ".py":
+                found[path.stem] = found.get(path.stem) or path
+            elif (path / "__init__.py").is_file():
+                found[path.name] = path / "__init__.py"
+            elif path.name.isidentifier() and (any(path.glob("*.py")) or any(path.glob("*/*.py"))):
+                found[path.name] = None
+    return {name: file for name, file in found.items() if name not in (_PACKAGE, "__main__")}
+
+
 class UserCode(MetaPathFinder, Loader):
+    """A module beside the strategy comes before any namesake on `sys.path`, wherever the run was started."""
+
     def __init__(self, path: Path) -> None:
         self._folder = str(path.parent)
         self._run = uuid.uuid4().hex
         self._sources = {ENTRY: _Source(str(path), path.read_bytes(), None)}
+        beside = {} if is_installed(self._folder) else _modules_in(path.parent)
+        self._own = {ENTRY, *(name for name in beside if not _is_library(name))}
+        self._clashes = {name: file for name, file in beside.items() if name not in self._own and file and file != path}
 
     @contextmanager
     def importable(self) -> Iterator[None]:
@@ -50,17 +80,20 @@ class UserCode(MetaPathFinder, Loader):
             theirs = self._take_modules()
             sys.modules.update(_imported.get(self._run, {}))
             sys.meta_path.insert(0, self)
+            inherited = vars(multiprocessing.current_process())["_config"]  # copied to each process that it starts
+            inherited[self._run] = _Heirloom(self)
             try:
                 yield
             finally:
+                inherited.pop(self._run, None)
                 sys.meta_path.remove(self)
                 _imported[self._run] = self._take_modules()
                 sys.modules.update(theirs)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in self._sources:
-            found = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path or self._path())
-            if found is None or not self._owns(name, found):
+            found = PathFinder.find_spec(name, path or [self._folder]) if self._owns(name) else None
+            if found is None or not (found.origin is None or found.origin.endswith(".py")):
                 return None
             folders = found.submodule_search_locations
             text = Path(found.origin).read_bytes() if found.origin else b""  # a bare folder has no code
@@ -72,26 +105,41 @@ class UserCode(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         file, text, _ = self._sources[module.__name__]
+        self._refuse_clashes(ast.parse(text, file))
         code = compile(text, file, "exec", dont_inherit=True)
         linecache.cache[file] = (len(text), None, decode_source(text).splitlines(keepends=True), file)
         exec(code, vars(module))
 
-    def _path(self) -> list[str]:
-        return [*sys.path, self._folder]
+    def _refuse_clashes(self, tree: ast.AST) -> None:
+        """The process needs the library, so the user's namesake could never be the one imported."""
+        names = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
+        names += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
+        for top in (name.partition(".")[0] for name in names):
+            if top in self._clashes:
+                raise InputError(
+                    f"{self._clashes[top]} has the name of a standard or installed module, '{top}'. "
+                    f"Rename it, say to my_{top}."
+                )
 
-    def _owns(self, name: str, spec: ModuleSpec) -> bool:
-        """Whether a module is the user's Python code in the strategy's folder."""
-        place = spec.origin or next(iter(spec.submodule_search_locations or []), "")
-        top = name.partition(".")[0]
-        return (
-            place.startswith(self._folder)
-            and top not in (_PACKAGE, "__main__")
-            and Path(place[len(self._folder) :].lstrip("/\\")).parts[:1] in ((top,), (f"{top}.py",))
-            and (spec.origin is None or place.endswith(".py"))
-            and not is_installed(place)
-        )
+    def _owns(self, name: str) -> bool:
+        return name.partition(".")[0] in self._own
 
     def _take_modules(self) -> dict[str, ModuleType]:
-        specs = {name: getattr(module, "__dict__", {}).get("__spec__") for name, module in list(sys.modules.items())}
-        names = [name for name, spec in specs.items() if name in self._sources or (spec and self._owns(name, spec))]
-        return {name: sys.modules.pop(name) for name in names}
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if self._owns(name)}
+
+
+class _Heirloom:
+    """Makes the code importable in a process that the strategy spawns. Without it, a `Pool` waits for ever."""
+
+    def __init__(self, code: UserCode) -> None:
+        self._code = code
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # joblib's processes outlive the run, and would serve the next one with this one's code.
+        launcher = type(multiprocessing.context.get_spawning_popen()).__module__
+        return (_inherit, (self._code,)) if launcher.startswith("multiprocessing") else (tuple, ())
+
+
+def _inherit(code: UserCode) -> _Heirloom:
+    sys.meta_path.insert(0, code)
+    return _Heirloom(code)

@@ -89,6 +89,7 @@ class Workers:
 
 def end_with_parent(parent: int, _pool_name: str = "") -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    import multiprocessing
     import signal
 
     def watch() -> None:
@@ -96,6 +97,7 @@ def end_with_parent(parent: int, _pool_name: str = "") -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    multiprocessing.set_start_method(None, force=True)  # a strategy's own pool starts as it would in the parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:
         threading.Thread(target=watch, daemon=True).start()
