@@ -19,6 +19,9 @@ from pydantic import (
 from backtester.defaults import DEMO, MAX_AGE_DAYS, MIN_COVERAGE
 from backtester.errors import InputError, suggestion
 
+NONE, UNSAVED = "$none", "$unsaved"  # in a saved config, the keys of tables that stand for no value
+_KEY_PART = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.]*))(?:\.(.*))?""", re.DOTALL)
+
 Fraction = Annotated[float, Field(ge=0, le=1)]
 _OrNone = BeforeValidator(lambda value: None if value == "none" else value)  # TOML has no null
 
@@ -56,7 +59,7 @@ class Portfolio(Section):
     exit_fraction: Fraction = 1 / 3
     max_positions: Annotated[Annotated[int, Field(ge=1)] | None, _OrNone] = None
     cost_bps: float = Field(default=10.0, ge=0, le=1000)
-    capital: float = Field(default=100_000.0, gt=0)
+    capital: float = Field(default=100_000.0, ge=1, le=1e15)
 
 
 class Exposure(Section):
@@ -117,18 +120,38 @@ def parse_value(text: str) -> Any:
         return text.strip()
 
 
-def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`settings` with `changes` laid over them. A change's key may be dotted, and its value a table."""
+def merged(settings: Mapping[str, Any], changes: Mapping[str, Any], _path: tuple[str, ...] = ()) -> dict[str, Any]:
+    """`settings` with `changes` laid over them. A change's key may be dotted, and its value a table.
+
+    The keys inside a strategy's setting are the user's data, such as `BRK.B`, and are never split.
+    """
     result = dict(settings)
     for key, value in changes.items():
-        name, _, rest = key.partition(".")
-        if rest:
-            value = {rest: value}
+        name, *inner = [key] if _is_setting(_path) else _split(str(key), result)
+        for part in reversed(inner):
+            value = {part: value}
+        table, path = result.get(name), (*_path, name)
         if isinstance(value, Mapping):
-            table = result.get(name)
-            value = merged(table if isinstance(table, Mapping) else {}, value)
+            if isinstance(table, Mapping) and not (NONE in table or UNSAVED in table):
+                value = merged(table, value, path)
+            elif not _is_setting(path):
+                value = merged({}, value, path)
         result[name] = value
     return result
+
+
+def _is_setting(path: tuple[str, ...]) -> bool:
+    return len(path) > 1 and path[0] == "strategy"
+
+
+def _split(key: str, table: Any) -> list[str]:
+    """The parts of a dotted key. One in quotes, or one that the table already has, keeps its dots."""
+    table = table if isinstance(table, Mapping) else {}
+    match = _KEY_PART.fullmatch(key)
+    if key in table or not match:
+        return [key]
+    name = match[1] or match[2] or match[3] or ""
+    return [name] if match[4] is None else [name, *_split(match[4], table.get(name))]
 
 
 def _explain(model: type[Section], error: ValidationError, prefix: str) -> str:

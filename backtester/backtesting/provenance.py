@@ -2,14 +2,14 @@
 
 import platform
 from importlib.metadata import version
-from typing import Any
 
 from backtester.config import Config
 from backtester.data.dataset import Dataset
 from backtester.defaults import DEMO
-from backtester.output import plain
 from backtester.record import Record
+from backtester.runtime.literals import assignment
 from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.saved_settings import saved_settings
 
 FORMAT = 1  # of saved results
 
@@ -41,13 +41,6 @@ def resolved_config(config: Config, strategy: LoadedStrategy) -> str:
     """TOML with every setting spelt out, which runs the same from any folder."""
     import tomli_w
 
-    def without_nulls(table: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: without_nulls(value) if isinstance(value, dict) else value
-            for key, value in table.items()
-            if value is not None
-        }
-
-    values = config.model_dump(exclude={"strategy"} if config.data == DEMO else {"strategy", "demo"})
-    values["strategy"] = {"use": strategy.use, **plain(strategy.settings)}
-    return tomli_w.dumps(without_nulls(values))
+    unused = {"strategy"} if config.data == DEMO else {"strategy", "demo"}
+    lines = [assignment(*setting) for setting in {"use": strategy.use, **saved_settings(strategy)}.items()]
+    return "\n".join([tomli_w.dumps(config.model_dump(exclude=unused, exclude_none=True)), "[strategy]", *lines, ""])

@@ -35,6 +35,11 @@ class Session:
         return load_strategy(config.strategy, Context(config.seed, config.fast, self._cache))
 
     def timeline(self, config: Config) -> Timeline:
+        if "demo" in config.model_fields_set and (self._given or config.data != DEMO):
+            raise InputError(
+                f"The demo settings shape only the simulated market, and the data here are {config.data}. "
+                'Remove them, or write data = "demo". The seed of the run itself is `seed`.'
+            )
         data = (config.data, config.demo)
         if self._dataset[0] != data:
             self._dataset = data, self._given or read_dataset(config)

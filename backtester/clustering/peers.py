@@ -1,7 +1,8 @@
 """Peer groups: who is compared with whom on one day."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from numbers import Integral
+from typing import Literal, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,7 @@ def find_peers(
     k_range: tuple[int, int] = (5, 15),
 ) -> PeerGroups:
     """Group the companies that have enough of the named ratios. Pass a strategy's `self.context`."""
+    _check_choices(method, k, k_range)
     for name in ratios:
         if name not in past.ratios:
             raise InputError(f"There is no ratio '{name}'. {suggestion(name, past.ratios.columns)}")
@@ -84,6 +86,18 @@ def find_peers(
             trace = trace.assign(silhouette=np.nan)  # it measured the groups before the shuffle
     groups = pd.Series(_merge_small_groups(labels, points), scaled.index, name=GROUP)
     return PeerGroups(groups, past.ratios.loc[scaled.index, scaled.columns], scaled, chosen, trace)
+
+
+def _check_choices(method: str, k: int | str, k_range: tuple[int, int]) -> None:
+    def is_count(value: object) -> bool:
+        return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+
+    if method not in get_args(PeerMethod):
+        raise InputError(f"find_peers has no method {method!r}. {suggestion(str(method), get_args(PeerMethod))}")
+    if not (is_count(k) or k == "silhouette"):
+        raise InputError(f'find_peers: k should be a whole number of groups, or "silhouette"; got {k!r}.')
+    if not (np.shape(k_range) == (2,) and all(map(is_count, k_range)) and k_range[0] <= k_range[1]):
+        raise InputError(f"find_peers: k_range should be the least and the greatest k, as in (5, 15); got {k_range!r}.")
 
 
 def _merge_small_groups(labels: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -17,8 +17,10 @@ import pandas as pd
 from backtester.errors import InputError, suggestion
 from backtester.runtime.blame import blamed_on
 from backtester.runtime.context import Context
+from backtester.runtime.literals import decode
+from backtester.runtime.sending import pickled_with
 from backtester.runtime.user_code import ENTRY, UserCode, is_installed
-from backtester.scoring.strategy import BaseStrategy, LearningStrategy, check_settings, settings_of
+from backtester.scoring.strategy import BaseStrategy, LearningStrategy, check_methods, check_settings, settings_of
 
 BUILT_IN = "backtester.strategies"
 
@@ -36,9 +38,9 @@ class LoadedStrategy:
     settings: dict[str, Any]
     context: Context
     learns: bool
-    code: UserCode | None = None  # a file's text,
-    arguments: dict[str, Any] = field(default_factory=dict)  # and what to make its class with; or else
+    code: UserCode | None = None  # a file's text, or else
     template: BaseStrategy | None = None  # an object to copy
+    arguments: dict[str, Any] | None = None  # for the class, as the config has them; unknown for a user's object
     keep_state: bool = False  # one copy for all dates, for the audit to see whether that matters
     _kept: BaseStrategy | None = field(default=None, repr=False)
 
@@ -59,24 +61,18 @@ class LoadedStrategy:
         if self.template is not None:
             strategy = copy.deepcopy(self.template)
         else:
-            strategy = getattr(importlib.import_module(ENTRY), self.name)(**copy.deepcopy(self.arguments))
+            strategy = getattr(importlib.import_module(ENTRY), self.name)(
+                **_decoded(copy.deepcopy(self.arguments or {}))
+            )
         vars(strategy)["context"] = self.context  # it may be a frozen dataclass
         return strategy
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Send the class's code along, unless it is installed: the worker may have none, or an older one."""
-        import cloudpickle
-
         home = type(self.template).__module__
         file = getattr(sys.modules.get(home), "__file__", None)
         by_value = file and not is_installed(file) and not home.startswith(BUILT_IN)
-        if by_value:
-            cloudpickle.register_pickle_by_value(sys.modules[home])
-        try:
-            return _unpickle, (cloudpickle.dumps(vars(self)),)
-        finally:
-            if by_value:
-                cloudpickle.unregister_pickle_by_value(sys.modules[home])
+        return _unpickle, (pickled_with(sys.modules[home] if by_value else None, vars(self)),)
 
 
 def _unpickle(state: bytes) -> LoadedStrategy:
@@ -91,7 +87,10 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
     use = settings.pop("use", None)
     if isinstance(use, str) and ".py" in use:
         return _from_file(use, settings, context)
+    arguments, settings = None if isinstance(use, BaseStrategy) else settings, _decoded(settings)
     if isinstance(use, str):
+        if use.startswith("__main__."):
+            raise InputError(f"strategy.use: {use} was defined in a notebook. Put it in a .py file, and name that.")
         names = [module.name for module in pkgutil.iter_modules([str(built_in_folder())])]
         if use not in names:
             raise InputError(f"strategy.use: '{use}' is neither a .py file nor a built-in. {suggestion(use, names)}")
@@ -106,14 +105,18 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
                 f"{name} has its own __init__, which new settings must go through. Pass {name}, not {name}()."
             )
         template = copy.deepcopy(use)
-        vars(template).update(check_settings(type(use), settings_of(use) | settings))
+        checked = check_settings(type(use), settings_of(use) | settings)
+        vars(template).update({name: checked[name] for name in settings})  # the rest were validated once already
     else:
         raise InputError(f"strategy.use should be a built-in's name, a .py file or a Strategy; got {use!r}.")
     kind = type(template)
-    learns = isinstance(template, LearningStrategy)
-    return LoadedStrategy(
-        _address(kind), kind.__name__, _all_settings(template, settings), context, learns, template=template
-    )
+    check_methods(kind)
+    resolved, learns = _all_settings(template, settings), isinstance(template, LearningStrategy)
+    return LoadedStrategy(_address(kind), kind.__name__, resolved, context, learns, None, template, arguments)
+
+
+def _decoded(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: decode(value, f"strategy.{name}") for name, value in settings.items()}
 
 
 def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:
@@ -124,9 +127,11 @@ def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedSt
     code = UserCode(path)
     with code.importable(), _blamed_on(f"{path.name} could not be loaded"):
         kind = _only_class(importlib.import_module(ENTRY), path.name, name)
-        resolved = _all_settings(kind(**settings), settings)
-    name = name or kind.__name__
-    return LoadedStrategy(f"{path}:{name}", name, resolved, context, issubclass(kind, LearningStrategy), code, settings)
+        check_methods(kind)
+        given = _decoded(settings)  # here, since a value may be of a class in the user's file
+        resolved = _all_settings(kind(**given), given)
+    name, learns = name or kind.__name__, issubclass(kind, LearningStrategy)
+    return LoadedStrategy(f"{path}:{name}", name, resolved, context, learns, code, arguments=settings)
 
 
 def _all_settings(strategy: BaseStrategy, given: dict[str, Any]) -> dict[str, Any]:
@@ -154,7 +159,7 @@ def _address(kind: type) -> str:
     if kind.__module__.startswith(BUILT_IN):
         return kind.__module__.rpartition(".")[2]
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    return f"{file}:{kind.__name__}" if file else kind.__name__
+    return f"{file}:{kind.__qualname__}" if file else f"{kind.__module__}.{kind.__qualname__}"
 
 
 def _blamed_on(failure: str) -> AbstractContextManager[None]:

@@ -9,6 +9,7 @@ from pydantic import Field, create_model
 from backtester.config import Section
 from backtester.data.snapshot import Snapshot
 from backtester.diagnostics import Diagnostic, Diagnostics, Exhibit
+from backtester.errors import InputError
 from backtester.runtime.context import Context
 
 
@@ -82,6 +83,22 @@ class LearningStrategy(BaseStrategy):
     def score_predictions(self, predictions: pd.DataFrame) -> pd.Series:
         """Scores from a column of probabilities for each class, in rising order, or a regressor's one."""
         return predictions.iloc[:, -1]
+
+
+def check_methods(kind: type[BaseStrategy]) -> None:
+    """Refuse a class whose methods would never be called."""
+    name, score = kind.__name__, getattr(kind, "score", Strategy.score)
+    scores = callable(score) and score is not Strategy.score
+    if issubclass(kind, LearningStrategy):
+        if scores:
+            raise InputError(
+                f"{name} is a LearningStrategy, whose score method is never called. Write "
+                "score_predictions(self, predictions) to adjust the model's scores, or subclass Strategy for a rule."
+            )
+    elif not scores:
+        parts = [part for part in ("features", "labels", "estimator", "score_predictions") if hasattr(kind, part)]
+        remedy = f" To have {', '.join(parts)} called, write class {name}(LearningStrategy)." if parts else ""
+        raise InputError(f"{name} needs a method score(self, past).{remedy}")
 
 
 def check_settings(kind: type[BaseStrategy], settings: dict[str, Any]) -> dict[str, Any]:

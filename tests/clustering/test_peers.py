@@ -6,7 +6,7 @@ from kit import snapshot
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from backtester import deciles, find_peers, peer_features, peer_labels, scale, simulate_market
+from backtester import InputError, deciles, find_peers, peer_features, peer_labels, scale, simulate_market
 from backtester.clustering import kmeans
 from backtester.clustering.peers import _merge_small_groups
 from backtester.runtime.context import Context
@@ -94,3 +94,16 @@ def test_labels_rank_returns_less_the_peer_mean():
     returns = pd.Series([*range(6), *np.arange(6) + 100.1]) * [1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2]
     labels = peer_labels(returns, pd.Series([0] * 6 + [1] * 6))
     assert labels.tolist() == [-1, -1, 0, 0, 0, 1, -1, -1, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"method": "sectors"}, "Did you mean 'sector'"),
+        *(({"k": k}, "k should be a whole number") for k in (0, 2.5, True, "elbow", None)),
+        *(({"k_range": bounds}, "k_range should be") for bounds in (5, (9, 3), (0, 4), (3, 4, 5))),
+    ],
+)
+def test_an_unknown_choice_is_refused(past, choice, message):
+    with pytest.raises(InputError, match=message):
+        find_peers(past, RATIOS, Context(), **choice)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import pandas as pd
 import pytest
-from kit import small_market
+from kit import QUICK, small_market
 
 import backtester
 from backtester import InputError, Strategy, StrategyError
@@ -182,3 +182,33 @@ def test_settings_go_through_the_user_s_own_init(tmp_path, body):
 def test_a_syntax_error_shows_its_line(tmp_path):
     with pytest.raises(StrategyError, match=r"(?s)could not be loaded.*line 1.*def score\(:"):
         level(write(tmp_path / "broken.py", "def score(:"))
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "message"),
+    [
+        ("LearningStrategy", "score", "never called. Write score_predictions"),
+        ("Strategy", "features", r"write class Idea\(LearningStrategy\)"),
+        ("Strategy", "estimator", r"write class Idea\(LearningStrategy\)"),
+        ("Strategy", "scores", r"needs a method score\(self, past\)"),
+    ],
+)
+def test_a_method_that_would_never_be_called_is_refused(tmp_path, base, method, message):
+    source = f"import backtester\nclass Idea(backtester.{base}):\n def {method}(self, past): pass"
+    cell = {"__name__": "__main__"}
+    exec(source, cell)
+    for idea in (write(tmp_path / "idea.py", source), cell["Idea"], cell["Idea"]()):
+        with pytest.raises(InputError, match=message):
+            level(idea)
+
+
+def test_demo_settings_are_refused_with_other_data(tmp_path):
+    with pytest.raises(InputError, match="only the simulated market"):
+        level("momentum", settings={"demo.seed": 0})
+    assert level("demo", strategy=QUICK, start="2024-06-01")
+
+
+@pytest.mark.parametrize("capital", [1e308, 1.1e15, 1e-300])
+def test_capital_has_limits(capital):
+    with pytest.raises(InputError, match=r"portfolio\.capital should be"):
+        level("momentum", portfolio={"capital": capital})
