@@ -11,8 +11,9 @@ from backtester.cli.options import Config, Data, Jobs, NoCache, Out, Set, produc
 
 def picks(
     config: Config,
-    holdings: Annotated[Path | None, Option(metavar="FILE", help="A table of ticker and shares.")] = None,
-    cash: Annotated[float | None, Option(help="Cash at hand; 0 with --holdings, else the config's capital.")] = None,
+    holdings: Annotated[Path | None, Option(metavar="FILE", help="Tickers and shares, or a broker's export.")] = None,
+    cash: Annotated[float | None, Option(help="Cash at hand; else that in --holdings, or the capital.")] = None,
+    join: Annotated[bool, Option("--join", help="Order the backtest's current book.")] = False,
     data: Data = None,
     out: Out = None,
     changes: Set = None,
@@ -21,4 +22,6 @@ def picks(
 ) -> None:
     """Rank the dataset's last day, and say what to trade."""
     arguments = run_arguments(data, changes, jobs, no_cache)
-    produce("picks", config, out, lambda: backtester.picks(config, holdings=holdings, cash=cash, **arguments))
+    produce(
+        "picks", config, out, lambda: backtester.picks(config, holdings=holdings, cash=cash, join=join, **arguments)
+    )

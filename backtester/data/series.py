@@ -1,13 +1,11 @@
-"""The single tables that commands other than a backtest read: closes, titles and holdings."""
+"""The single tables that commands other than a backtest read: closes and titles."""
 
 import pandas as pd
 
 from backtester.data.prices import without_empty
 from backtester.data.schema import ALIASES, market_layout
-from backtester.tables.headers import letters
 from backtester.tables.reader import Source, read_table
 from backtester.tables.shapes import from_long, from_wide, one_row_per
-from backtester.tables.table import Table
 
 _NAMES = (*ALIASES["ticker"], "market", "market_id", "series", "id", "slug", "name")
 _VALUES = ("price", "last", "value", "probability", "level")
@@ -18,11 +16,6 @@ TITLES = market_layout(
     ("ticker", "title"),
     ticker=_NAMES,
     title=("question", "name", *ALIASES["name"], "description"),
-)
-HOLDINGS = market_layout(
-    "holdings",
-    ("ticker", "shares"),
-    shares=("quantity", "qty", "units", "position", "shares_held", "number_of_shares"),
 )
 
 
@@ -37,13 +30,13 @@ def read_closes(source: Source | pd.Series) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame) and source.index.nlevels > 1:
         source = source.reset_index()
     table = read_table(source, CLOSES)
-    name = _first(table, ("ticker", *_NAMES))
-    close = _first(table, CLOSES.optional)
+    name = table.first_of(("ticker", *_NAMES))
+    close = table.first_of(CLOSES.optional)
     # In a wide table, "market", "value" or "LOW" may each be a series: it takes two signs to say otherwise.
-    if not close and (name or (_first(table, ("high",)) and _first(table, ("low",)))):
+    if not close and (name or (table.first_of(("high",)) and table.first_of(("low",)))):
         is_wide = name in table.numeric_columns() and table.cells["date"].is_unique
         others = [column for column in table.numeric_columns() if column != name]
-        close = None if is_wide else _first(table, _VALUES) or (others[0] if len(others) == 1 else None)
+        close = None if is_wide else table.first_of(_VALUES) or (others[0] if len(others) == 1 else None)
     if close and name:
         closes = from_long(table.renamed(name, "ticker"), [close], allow_zero=True)[0]
     elif close:
@@ -53,23 +46,9 @@ def read_closes(source: Source | pd.Series) -> pd.DataFrame:
     return without_empty(closes, table).rename_axis(columns="name")
 
 
-def _first(table: Table, headers: tuple[str, ...]) -> str | None:
-    present = {letters(column): column for column in table.cells}
-    return next((present[header] for header in map(letters, headers) if header in present), None)
-
-
 def read_titles(source: Source) -> pd.Series:
     """The title of each name that has one, from columns such as `market, title` or `ticker, name`."""
     table = read_table(source, TITLES)
     columns = {"ticker": table.identifiers(), "title": table.text("title")}
     rows = pd.DataFrame(columns, table.cells.index).astype("str").dropna()
     return one_row_per(table, rows, ["ticker"]).set_index("ticker")["title"].rename_axis("name")
-
-
-def read_holdings(source: Source) -> pd.Series:
-    """Shares held by ticker. Several lots of a ticker add up, and a header alone is an empty book."""
-    table = read_table(source, HOLDINGS)
-    tickers = pd.Index(table.identifiers().astype("str"), name="ticker")
-    shares = pd.Series(table.numbers(["shares"])[:, 0], tickers, name="shares")
-    table.refuse(~(shares >= 0), "shares", "must be 0 or more. Give the number held; shorts are not supported.")
-    return shares.sort_values().groupby("ticker").sum()  # sorted, as a sum of floats depends on its order

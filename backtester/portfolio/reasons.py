@@ -27,6 +27,10 @@ class Reason(StrEnum):
     NO_PRICE_TODAY = "no price today"
     NO_LONGER_TRADES = "no longer trades"
     TOO_DEAR = "top score, but not enough cash for a share"
+    # For orders that join a backtest
+    IN_BOOK = "in the backtest's book"
+    NOT_IN_BOOK = "not in the backtest's book"
+    BOOK_TOO_DEAR = "in the backtest's book, but not enough cash for a share"
 
 
 def reasons_to_keep(columns: np.ndarray, ranking: Ranking, selection: Selection) -> list[Reason]:

@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 
 from backtester.errors import InputError
-from backtester.tables import headers, vendors
-from backtester.tables.delimited import read_rows
+from backtester.tables import blocks, headers, vendors
+from backtester.tables.delimited import read_plain, read_rows
 from backtester.tables.layout import Layout
 
 MAX_TEXT_BYTES = 4 * 10**9
@@ -27,6 +27,7 @@ class Cells(NamedTuple):
     names: list[str]
     frame: pd.DataFrame  # a column for each name
     separator: str = ","
+    others: Sequence[blocks.Block] = ()  # the tables beside it
 
 
 def as_text(cell: Any) -> str:
@@ -110,11 +111,27 @@ def _read_workbook(path: Path, layout: Layout) -> Cells:
     best = max(fits, key=fits.__getitem__)
     if fits[best][0] and len(rivals := [name for name in fits if fits[name][0] == fits[best][0]]) > 1:
         raise InputError(f"{path} has {layout.name} on several sheets ({', '.join(rivals)}). Keep one.")
-    rows = sheets[best]
-    at = _header_row(rows, layout, str(path))
-    names = _header_names(rows, at, layout, str(path))
-    frame = pd.DataFrame(rows[at + 1 :], range(at + 2, len(rows) + 1), range(len(names)), dtype="str")
-    return Cells(names, frame.mask(frame == ""))
+    return _from_rows(sheets[best], layout, str(path))
+
+
+def _from_rows(rows: list[blocks.Row], layout: Layout, label: str, separator: str = ",") -> Cells:
+    """The table among rows that may also hold titles, other tables and small print."""
+    at = _header_row(rows, layout, label)
+    found = blocks.split(rows, at, layout)
+    likeliest = next(block for block in found if block.number == at + 1)
+    if vendors.is_stacked(rows):
+        likeliest.header = _header_names(rows, at, layout, label)
+    # A header that leaves its first column unnamed does not name all that is needed, yet may be the table's.
+    parts = blocks.choose(found, layout, label) or [likeliest]
+    frames, names = [], headers.column_names(parts[0].header, layout, label)
+    for part in parts:
+        own = headers.column_names(part.header, layout, label)
+        even = [blocks.even_row(row, own, layout, f"{label}, row {number}") for number, row in part.rows.items()]
+        names += [name for name in own if name and name not in names]
+        places = [n if part is parts[0] else names.index(name) if name else -1 - n for n, name in enumerate(own)]
+        frames.append(pd.DataFrame(even, list(part.rows), places, dtype="str"))
+    frame = pd.concat(frames).reindex(columns=range(len(names)))
+    return Cells(names, frame.mask(frame == ""), separator, [block for block in found if block not in parts])
 
 
 def _header_row(rows: Sequence[Sequence[str]], layout: Layout, label: str) -> int:
@@ -156,7 +173,9 @@ def _read_text(path: Path, layout: Layout) -> Cells:
             "Separate the columns by commas, semicolons or tabs."
         ) from None
     top = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines[: at + 1]]
-    names = _header_names(top, at, layout, str(path))
-    if len(lines) == at + 1:
-        return Cells(names, pd.DataFrame(columns=range(len(names)), dtype="str"), separator)
-    return Cells(names, read_rows(path, names, layout, encoding, separator, skip=at + 1), separator)
+    is_first = not any(headers.heads(row, layout) for row in top[:-1]) and not vendors.is_tagged(top[-1])
+    if is_first and not layout.has_remarks:
+        names = _header_names(top, at, layout, str(path))
+        if (frame := read_plain(path, names, layout, encoding, separator, skip=at + 1)) is not None:
+            return Cells(names, frame, separator)
+    return _from_rows(read_rows(path, encoding, separator), layout, str(path), separator)

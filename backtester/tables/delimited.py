@@ -1,63 +1,55 @@
-"""The rows below the header of a text file."""
+"""The rows of a text file. Cells stay text, as inferring types turns the codes NA and 007 into others."""
 
 import csv
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from backtester.errors import InputError
+from backtester.tables.headers import letters
 from backtester.tables.layout import Layout
 
 
-def read_rows(
+def read_plain(
     path: Path, names: Sequence[str], layout: Layout, encoding: str, separator: str, skip: int
-) -> pd.DataFrame:
-    """Every cell as text, since a parser that infers types turns the codes NA and 007 into others."""
+) -> pd.DataFrame | None:
+    """The fast way, for one unbroken table below `skip` rows. None if the file may hold anything else."""
     from pyarrow import csv as arrow_csv
 
-    uneven: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        uneven[row.number] = row.text
-        return "skip"
-
+    labels = [n for n, name in enumerate(names) if name in layout.dates + layout.texts]
     repetitive = pa.dictionary(pa.int32(), pa.string())
-    schema = pa.schema(
-        (str(n), repetitive if name in layout.dates + layout.texts else pa.large_string())
-        for n, name in enumerate(names)
-    )
-    table = arrow_csv.read_csv(
-        path,
-        # Only a single thread knows the numbers of its rows.
-        arrow_csv.ReadOptions(
-            use_threads=False, block_size=1 << 24, skip_rows=skip, column_names=schema.names, encoding=encoding
-        ),
-        arrow_csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        arrow_csv.ConvertOptions(column_types=schema, null_values=["", " "], strings_can_be_null=True),
-    )
-    numbers = pd.RangeIndex(skip + 1, skip + 1 + len(table) + len(uneven)).difference(list(uneven))
-    if len(table) and str(table[-1][-1]).endswith(("\n", "\r")):
-        raise InputError(f"{path}, row {numbers[-1]}: a quotation mark is never closed. Close or remove it.")
-    if uneven:
-        rows = [_even_row(text, names, layout, separator, f"{path}, row {n}") for n, text in uneven.items()]
-        columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
-        table = pa.concat_tables([table, pa.table(columns, schema.names).cast(schema)])
-        numbers = numbers.append(pd.Index(list(uneven)))
-    return table.to_pandas(self_destruct=True).set_axis(numbers).sort_index()
-
-
-def _even_row(text: str, names: Sequence[str], layout: Layout, separator: str, place: str) -> list[str | None]:
-    """A row with more or fewer cells than the header, when that can mean one thing only."""
-    cells = [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
-    cut_short = any(cells) and not {"", *layout.may_be_left_off}.issuperset(names[len(cells) :])
-    if cut_short or any(cells[len(names) :]) or text.count('"') % 2:
-        raise InputError(
-            f"{place}: {text[:80]!r} has {len(cells)} cells and the header has {len(names)}. "
-            f"Mend or remove the row; a cell that holds {separator!r} needs a pair of quotation marks."
+    schema = pa.schema((str(n), repetitive if n in labels else pa.large_string()) for n in range(len(names)))
+    try:
+        table = arrow_csv.read_csv(
+            path,
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=1 << 24, skip_rows=skip, column_names=schema.names, encoding=encoding
+            ),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=schema, null_values=["", " "], strings_can_be_null=True),
         )
-    return [cell or None for cell in [*cells, *[""] * len(names)][: len(names)]]
+    except pa.ArrowInvalid:  # rows of several lengths
+        return None
+    if len(table) and str(table[-1][-1]).endswith(("\n", "\r")):
+        return None
+    frame = table.to_pandas(self_destruct=True)
+    frame.index += skip + 1
+    blank = frame.isna().all(axis=1)
+    if not blank.is_monotonic_increasing or frame[~blank[::-1].cummin()[::-1]].iloc[-1:].count(axis=1).eq(1).any():
+        return None
+    own = {letters(header) for column in layout.required for header in layout.headers_for(column)}
+    return None if any(own & {*map(letters, frame[str(n)].cat.categories)} for n in labels) else frame
+
+
+def read_rows(path: Path, encoding: str, separator: str) -> list[list[str]]:
+    """Every row, with as many cells as it has."""
+    end = "\0end"
+    with path.open(encoding=encoding) as file:
+        lines = [line.lstrip("\ufeff") for line in file]
+    reader = csv.reader([*lines, end], delimiter=separator, skipinitialspace=True)
+    rows = [[cell.strip() for cell in row] for row in reader]
+    if rows.pop() != [end]:
+        raise InputError(f"{path}, row {len(rows) + 1}: a quotation mark is never closed. Close or remove it.")
+    return rows

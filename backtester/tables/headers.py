@@ -30,7 +30,21 @@ def likeness(row: Sequence[str], layout: Layout) -> tuple[int, int]:
         return (0, 0)  # data, or a line such as "Date, 2024-05-01" above the table
     cells = [letters(cell) for cell in row]
     named = sum(any(letters(name) in cells for name in layout.headers_for(c)) for c in layout.columns)
-    return (named, sum(map(bool, cells)))
+    return (0 if foreign_column(row, layout) else named, sum(map(bool, cells)))
+
+
+def heads(row: Sequence[str], layout: Layout) -> bool:
+    """Whether a row names every column that the table needs, and none of another kind of table."""
+    if not likeness(row, layout)[0]:
+        return False
+    cells = {*map(letters, row)}
+    return all(cells & {*map(letters, layout.headers_for(column))} for column in layout.required)
+
+
+def foreign_column(row: Sequence[str], layout: Layout) -> str | None:
+    """The first header that only another kind of table has."""
+    foreign = {*map(letters, layout.foreign)}
+    return next((cell for cell in row if foreign and letters(cell) in foreign), None)
 
 
 def find_header(rows: Sequence[Sequence[str]], layout: Layout, label: str) -> int:
@@ -39,7 +53,11 @@ def find_header(rows: Sequence[Sequence[str]], layout: Layout, label: str) -> in
     if max(scores, default=(0, 0))[1] == 0:
         problem = "has no header row" if any(any(row) for row in rows) else "is empty"
         raise InputError(f"{label} {problem}. It needs a row that names {', '.join(layout.required)}.")
-    return scores.index(max(scores))
+    at = scores.index(max(scores))
+    dated = [n for n, row in enumerate(rows[:at], 1) if sum(map(bool, row)) > 1 and re.search(DATE_LIKE, row[0])]
+    if len(dated) > 1 and layout.time in layout.required and not any(heads(row, layout) for row in rows[:at]):
+        raise InputError(f"{label} has data in row {dated[0]}, above the header in row {at + 1}. Keep one table.")
+    return at
 
 
 def column_names(header: Sequence[str], layout: Layout, label: str) -> list[str]:

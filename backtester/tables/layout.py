@@ -23,6 +23,11 @@ class Layout:
     may_be_left_off: tuple[str, ...] = ()  # a typed row may stop before these; any other short row lost a cell
     open_ended: tuple[str, ...] = ()  # dates in which "present" or the year 9999 means none
 
+    foreign: tuple[str, ...] = ()  # headers that show a table to be of another kind, though it has our columns
+    section: str = ""  # the table's title in a file of titled sections
+    part_title: str = ""  # a pattern: blocks whose titles match it, each differently, are parts of one table
+    has_remarks: bool = False  # rows such as subtotals stand among the records, lack a required cell, and may be short
+
     max_keys: int = sys.maxsize
     max_cells: int = sys.maxsize  # dates x keys, and so also the rows of any table
 

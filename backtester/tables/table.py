@@ -10,9 +10,10 @@ import pyarrow as pa
 from backtester.errors import InputError
 from backtester.output import without_guards
 from backtester.tables import numerals
+from backtester.tables.blocks import Block
 from backtester.tables.cells import as_text
 from backtester.tables.dates import BLANKS, UnclearDateError, parse_dates
-from backtester.tables.headers import meant_for
+from backtester.tables.headers import letters, meant_for
 from backtester.tables.layout import Layout
 
 _NOT_ENDED = r"(?i)present|current|open|.*\b(?:9999|2999)(?:1231)?\b.*"
@@ -24,6 +25,7 @@ class Table:
     layout: Layout
     cells: pd.DataFrame  # indexed by row number
     separator: str
+    others: Sequence[Block] = ()  # the file's other tables, unread
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -34,6 +36,11 @@ class Table:
     @property
     def other_columns(self) -> list[str]:
         return [column for column in self.cells if column not in self.layout.columns]
+
+    def first_of(self, headers: Sequence[str]) -> str | None:
+        """The column that has the earliest of these headers, if any has one."""
+        present = {letters(column): column for column in self.cells}
+        return next((present[header] for header in map(letters, headers) if header in present), None)
 
     def renamed(self, old: str, new: str) -> "Table":
         return replace(self, cells=self.cells.rename(columns={old: new}))

@@ -1,4 +1,4 @@
-"""Headers of several rows, as yfinance saves them. Of a field for each series, the closes are kept."""
+"""Vendors' own shapes: yfinance's headers of several rows, and statements whose every row is tagged."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,12 @@ from backtester.errors import InputError
 from backtester.tables.headers import UNUSED, letters
 
 STACKED_ROWS = 3
+DATA_TAG = "Data"
+
+
+def is_tagged(row: Sequence[str]) -> bool:
+    """Whether a header begins with its section's title and the word Header, as Interactive Brokers' do."""
+    return len(row) > 2 and row[1] == "Header"
 
 
 def is_stacked(rows: Sequence[Sequence[str]]) -> bool:

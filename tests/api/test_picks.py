@@ -68,3 +68,61 @@ def test_an_unknown_holding_and_negative_cash_are_refused():
         orders({"GONNE": 1}, 0)
     with pytest.raises(InputError, match="cash should be 0 or more"):
         orders({}, -1)
+
+
+def test_cash_among_the_holdings_is_used_unless_cash_is_given():
+    assert orders({"USD": 420, "VTI": 3}, None, cost_bps=0)["target"].to_dict() == {"A": 7, "B": 30}
+    assert orders({"USD": 420}, 840, cost_bps=0)["target"].to_dict() == {"A": 14, "B": 60}
+    with pytest.raises(InputError, match="short C"):
+        orders({"C": -1}, 100)
+
+
+def test_a_gap_in_raw_close_is_bridged_by_the_return_and_splits_since():
+    adjusted, rule = closes(A=[10], B=[5, 5, 6], days=3), {"cost_bps": 0}
+
+    def picks(raw):
+        splits = frame("ticker date ratio\nB 2020-03-04 2")
+        dataset = Dataset.from_frames(adjusted, raw_close=closes(A=[10], B=raw, days=3), splits=splits)
+        return backtester.picks(Scripted(lines=["A B"]), dataset, holdings={"B": 400}, portfolio=rule)
+
+    result = picks([10, 10, None])
+    assert result.orders.set_index("ticker")["target"].to_dict() == {"A": 120, "B": 200}
+    assert "the return since: B." in repr(result)
+    with pytest.raises(InputError, match="have B, which cannot be valued"):
+        picks([None])
+
+
+def test_a_second_share_class_counts_as_holding_the_company():
+    companies = frame("ticker cik\nG.A 7\nG.C 7\nB 8")
+    dataset = Dataset.from_frames(closes(**{"G.A": [10], "G.C": [20], "B": [10]}, days=3), companies=companies)
+    rule = {"cost_bps": 0}
+    table = backtester.picks(Scripted(lines=["G.A B"]), dataset, holdings={"G.C": 5}, cash=100, portfolio=rule).orders
+    assert table[["ticker", "target", "reason"]].to_numpy().tolist() == [
+        ["G.C", 5, "top score"],
+        ["B", 10, "top score"],
+    ]
+
+
+def test_join_orders_the_backtest_s_book_as_it_stands():
+    dataset = Dataset.from_frames(closes(A=[*[10] * 75, 30], B=[10], C=[10], days=80))
+    options = {"cash": 400, "portfolio": {"top": 1, "exit_fraction": 0, "cost_bps": 0}}
+    fresh, joined = (
+        backtester.picks(Scripted(lines=["A B C", "B A C"]), dataset, join=join, **options) for join in (False, True)
+    )
+    assert fresh.orders.set_index("ticker")["target"].to_dict() == {"B": 40}
+    assert joined.orders.set_index("ticker")["target"].to_dict() == {"A": 10, "B": 10}
+    assert "cash alone" in fresh.notes[0] and "join the backtest's current book" in joined.notes[0]
+
+
+def test_no_orders_when_far_fewer_are_priced_or_scored():
+    market = small_market()
+    prices = market.adj_close.copy()
+    prices.iloc[-1, 12:] = None
+    with pytest.raises(InputError, match=r"No orders: only \d+ of \d+ companies have a price"):
+        backtester.picks("momentum", Dataset.from_frames(prices))
+    reports = market.fundamentals
+    few = market.adj_close.iloc[-1].dropna().index[:6]
+    reports = reports[reports["ticker"].isin(few) | (reports["filed"] < "2022-06")]
+    stale = Dataset.from_frames(market.adj_close, raw_close=market.raw_close, fundamentals=reports)
+    with pytest.raises(InputError, match=r"No orders.*Only 6 have a report"):
+        backtester.picks("value", stale)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from backtester.data.prices import read_prices
-from backtester.data.series import read_closes, read_holdings, read_titles
+from backtester.data.series import read_closes, read_titles
 from backtester.errors import InputError
 
 CLEAN = "date,ticker,adj_close\n2020-01-02,A,1010.5\n2020-01-02,B,20.25\n2020-01-13,A,1011\n"
@@ -97,6 +97,7 @@ def test_tickers_stay_as_written(saved):
         (CLEAN.replace("ticker", "tickr"), "no 'ticker' column.*'tickr'"),
         (CLEAN.replace("adj_close", "close"), "no 'adj_close'"),
         ("date,ticker,adj_close\n", "holds no prices"),
+        (FORMS["wide"] + "\n" + CLEAN, "data in row 2, above the header"),
         ("", "is empty"),
     ],
 )
@@ -137,8 +138,7 @@ def test_titles(saved, encoding):
 
 
 def test_one_unusual_character_does_not_make_utf_8_another_encoding(saved):
-    with pytest.raises(InputError, match=r"shares '\u22120\.3' must be 0 or more"):
-        read_holdings(saved("ticker,shares\nAAA,\u22120.3\nBBB,\u22121\n"))
+    assert read_titles(saved("ticker,name\nAAA,\u22120.3\n")).to_dict() == {"AAA": "\u22120.3"}
 
 
 def test_an_unclosed_quote_does_not_swallow_the_rest(saved):
@@ -146,9 +146,20 @@ def test_an_unclosed_quote_does_not_swallow_the_rest(saved):
         read_titles(saved('ticker,name\nA,"Alpha\nB,Beta\n'))
 
 
-def test_holdings(saved):
-    lots = 'Symbol,Quantity\nNA,"1,200"\nB,2.5\nNA,5\nTotal,1207.5\n'
-    assert read_holdings(saved(lots)).to_dict() == {"B": 2.5, "NA": 1205}
-    assert read_holdings(saved("ticker,shares")).empty
-    with pytest.raises(InputError, match=r"row 2.*0 or more"):
-        read_holdings(saved("ticker,shares\nA,(5)\n"))
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "Source: a vendor\n",
+        '\n"Prices are delayed, and may be wrong."\n\nMade on Jan 14, 2020 at noon\n',
+        ",,\nAll of these prices are invented,,\n",
+        "\nVolumes\nticker,volume\nA,5\n",
+    ],
+)
+def test_small_print_and_tables_of_another_kind_are_not_data(saved, rest):
+    assert_clean(saved(CLEAN + rest))
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_second_table_is_read_neither_with_nor_in_place_of_the_first(saved, gap):
+    with pytest.raises(InputError, match="2 tables that may be the prices, headed in rows 1, "):
+        read_prices(saved(CLEAN + gap + "date,ticker,adj_close,raw_close\n2020-01-14,A,1,1\n"))
