@@ -1,6 +1,7 @@
 """What a release stored must open in every later one. The samples are invented, and are never regenerated."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,24 @@ def test_dataset_format_1():
         dataset.factors,
     )
     assert [table.shape for table in tables] == [(2, 3), (1, 3), (1, 3), (2, 4), (2, 3), (1, 1)]
+
+
+def test_dataset_format_2():
+    dataset = backtester.Dataset.read(FORMATS / "dataset-2")
+    assert dataset.fundamentals[["months", "revenue"]].to_numpy().tolist() == [[6, 40], [6, 60]]
+    assert dataset.sectors["sector"].tolist() == ["Mining", "Energy"]
+    assert dataset.sectors["date"].astype(str).tolist() == ["2019-01-01", "2020-03-03"]
+
+
+def test_a_dataset_is_saved_in_the_lowest_format_that_holds_it(tmp_path):
+    old, new = (backtester.Dataset.read(FORMATS / name) for name in ("dataset-1", "dataset-2"))
+    assert old.fingerprint == "b20dab8683339c6d"  # saved results hold it
+    for n, (dataset, version) in enumerate(
+        [(old, 1), (replace(old, sectors=new.sectors), 2), (replace(new, sectors=None), 2)]
+    ):
+        folder = dataset.save(tmp_path / str(n))
+        assert f"format = {version}" in (folder / "dataset.toml").read_text()
+        assert backtester.Dataset.read(folder).fingerprint == dataset.fingerprint
 
 
 def test_result_format_1():

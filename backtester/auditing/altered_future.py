@@ -7,6 +7,7 @@ import pandas as pd
 
 from backtester.data.dataset import Dataset
 from backtester.data.filings import known_from
+from backtester.data.sectors import undated_sectors
 
 
 def cut_off(dataset: Dataset, date: pd.Timestamp) -> Dataset:
@@ -24,6 +25,8 @@ def cut_off(dataset: Dataset, date: pd.Timestamp) -> Dataset:
         membership=membership,
         splits=dataset.splits[dataset.splits["date"] <= date],
         delistings=dataset.delistings[dataset.delistings["date"] <= date],
+        companies=dataset.companies.assign(sector=undated_sectors(dataset)),
+        sectors=None if dataset.sectors is None else dataset.sectors[dataset.sectors["date"] <= date],
         market=dataset.market[dataset.market.index <= date].copy(),
         factors=dataset.factors[dataset.factors.index <= date].copy(),
     )
@@ -50,6 +53,10 @@ def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:
     def events(table: pd.DataFrame) -> pd.DataFrame:
         return postpone(jolt(table, (table["date"] > date).to_numpy()), "date")
 
+    def reclassify(table: pd.DataFrame) -> pd.DataFrame:
+        drawn = random.choice([*table["sector"].dropna().unique(), "Scrambled"], len(table))
+        return postpone(table.assign(sector=table["sector"].mask(table["date"] > date, drawn)), "date")
+
     delistings = events(dataset.delistings)
     return replace(
         dataset,
@@ -61,4 +68,5 @@ def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:
         delistings=delistings.assign(**{"return": delistings["return"].clip(lower=-1)}),
         market=by_day(dataset.market),
         factors=by_day(dataset.factors),
+        sectors=None if dataset.sectors is None else reclassify(dataset.sectors),
     )

@@ -33,6 +33,11 @@ class CrossSection:
         calendar = self._history.calendar
         return self._spread_out(Snapshot(self._history, calendar[self._day], calendar[:0]).ratios["market_cap"])
 
+    @cached_property
+    def sector(self) -> np.ndarray:
+        """Each ticker's sector that day, as its place in the history's `sector_names`; -1 if unknown."""
+        return self._history.classification.until(self._history.calendar[self._day]).codes()
+
     def _spread_out(self, of_tradable: pd.Series) -> np.ndarray:
         values = np.full(len(self.tradable), np.nan)
         values[self.tradable] = of_tradable

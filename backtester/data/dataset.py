@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from backtester.data.checks.faults import find_faults
 from backtester.data.folders import existing_folder, find_tables, read_description
 from backtester.data.prices import read_prices
 from backtester.data.records import read_records
-from backtester.data.schema import FORMAT, OPTIONAL_TABLES, PRICES
+from backtester.data.schema import FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
 from backtester.output import staged_folder
 from backtester.tables.files import write_table
@@ -40,6 +39,7 @@ class Dataset:
     factors: pd.DataFrame  # by date: daily returns
     name: str = "dataset"
     simulated: bool = False
+    sectors: pd.DataFrame | None = None  # ticker, date, sector: from that day on
 
     @classmethod
     def read(cls, folder: str | Path) -> "Dataset":
@@ -59,6 +59,7 @@ class Dataset:
         splits: pd.DataFrame | None = None,
         delistings: pd.DataFrame | None = None,
         companies: pd.DataFrame | None = None,
+        sectors: pd.DataFrame | None = None,
         market: pd.DataFrame | None = None,
         factors: pd.DataFrame | None = None,
         name: str = "dataset",
@@ -76,6 +77,7 @@ class Dataset:
             "splits": splits,
             "delistings": delistings,
             "companies": companies,
+            "sectors": sectors,
             "market": market,
             "factors": factors,
         }
@@ -99,13 +101,16 @@ class Dataset:
                 if len(table):
                     table = table.rename_axis("date").reset_index() if "ticker" not in table else table
                     write_table(staging, name, table)
-            description = {"format": FORMAT, "name": self.name, "simulated": self.simulated}
+            description = {"format": self._format(), "name": self.name, "simulated": self.simulated}
             (staging / "dataset.toml").write_text(tomli_w.dumps(description), encoding="utf-8")
         return folder
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
-        """A hash of the tables' content, whatever the row order or file form they came in."""
+        """A hash of the tables' content, whatever the row order or file form they came in.
+
+        It is worked out at each call, since a frame can be edited in place.
+        """
         digest = hashlib.sha256()
         for name, matrix in self._matrices().items():
             digest.update(repr((name, list(matrix.columns))).encode())
@@ -133,6 +138,10 @@ class Dataset:
     def __repr__(self) -> str:
         return f"Dataset({self.summary})"
 
+    def _format(self) -> int:
+        """The lowest that holds the dataset, so that earlier releases read all that they can."""
+        return NEWEST_FORMAT if self.sectors is not None or (self.fundamentals["months"] == 6).any() else FORMAT
+
     def _matrices(self) -> dict[str, pd.DataFrame]:
         return {"adj_close": self.adj_close} | ({} if self.raw_close is None else {"raw_close": self.raw_close})
 
@@ -158,4 +167,6 @@ def read_tables(sources: Mapping[str, Source | None]) -> tuple[dict[str, Any], l
             except InputError as error:
                 faults.append(str(error))
         tables[layout.name] = None if layout.name == "membership" else read_records(layout, None)
+    if tables["sectors"].empty:
+        tables["sectors"] = None
     return tables, [*faults, *find_faults(tables, labels)]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from backtester.data.dataset import Dataset
 from backtester.data.filings import Filings
+from backtester.data.sectors import Sectors
 from backtester.defaults import MAX_AGE_DAYS
 
 MAX_GAP_DAYS = 30  # trading days without a price, after which a company counts as gone
@@ -27,7 +28,7 @@ class History:
     filings: Filings
     splits: pd.DataFrame  # date, column, ratio; by date
     payouts: pd.DataFrame  # day, column, price: what holders got at a delisting; by day
-    sectors: pd.Series
+    classification: Sectors
     market: pd.DataFrame  # on its own dates, which may begin before the calendar
 
     @classmethod
@@ -61,7 +62,7 @@ class History:
             filings=Filings.of(dataset.fundamentals, tickers, max_age_days),
             splits=splits.loc[splits["column"] >= 0, ["date", "column", "ratio"]].sort_values(["date", "column"]),
             payouts=payouts,
-            sectors=companies["sector"].set_axis(tickers),
+            classification=Sectors.of(dataset, tickers),
             market=dataset.market,
         )
 
@@ -77,8 +78,20 @@ class History:
             filings=self.filings.until(date),
             splits=self.splits.iloc[: self.splits["date"].searchsorted(date, "right")],
             payouts=self.payouts.iloc[: self.payouts["day"].searchsorted(days)],
+            classification=self.classification.until(date),
             market=self.market.iloc[: self.market.index.searchsorted(date, "right")],
         )
+
+    @property
+    def sector_names(self) -> pd.Index:
+        """The name of each code in `CrossSection.sector`."""
+        return self.classification.names
+
+    @property
+    def sectors(self) -> pd.Series:
+        """Each ticker's sector where this history ends, NaN if unknown."""
+        names = self.sector_names.array.take(self.classification.codes(), allow_fill=True)
+        return pd.Series(names, self.tickers, name="sector")
 
     def universe(self, day: int) -> np.ndarray:
         """The columns of the members that have a price on that day of the calendar."""

@@ -35,7 +35,7 @@ def _fundamentals(table: Table) -> pd.DataFrame:
         raise InputError(f"{table.label} has no numbers. Add items such as revenue, or measures of your own.")
     numbers = numbers.reindex(columns=list(dict.fromkeys(["months", *schema.ITEMS, *numbers])))
     months = numbers["months"].fillna(3)
-    table.refuse(~months.isin([3, 12]), "months", "is neither 3 nor 12. Give single quarters or whole years.")
+    table.refuse(~months.isin([3, 6, 12]), "months", "is not 3, 6 or 12. Give single quarters, halves or whole years.")
     rows = pd.concat([_keys(table, "period_end", "filed"), numbers.assign(months=months.astype(int))], axis=1)
     return one_row_per(table, rows, ["ticker", "period_end", "filed", "months"])
 
@@ -61,10 +61,7 @@ def _delistings(table: Table) -> pd.DataFrame:
 def _companies(table: Table) -> pd.DataFrame:
     rows = _keys(table)
     for column in schema.COMPANIES.optional:
-        text = pd.Series(table.text(column) if column in table else None, rows.index, dtype="str")
-        rows[column] = text.mask(text.str.lower().isin(BLANKS))
-    if "sector" in table:
-        table.refuse_respelt("sector", pd.Categorical(rows["sector"]))
+        rows[column] = _text(table, column)
     cik = rows["cik"].str.normalize("NFKC")
     table.refuse(cik.str.contains(r"(?i)\de\+\d"), "cik", "may have lost digits. Write it out in full.")
     cik = cik.str.replace(r"[.,]0{1,2}$|[., ](\d{3})", r"\1", regex=True)  # 320193.0 or 320,193
@@ -73,7 +70,15 @@ def _companies(table: Table) -> pd.DataFrame:
     return one_row_per(table, rows, ["ticker"])
 
 
+def _sectors(table: Table) -> pd.DataFrame:
+    return one_row_per(table, _keys(table, "date").assign(sector=_text(table, "sector")), ["ticker", "date"])
+
+
 def _market(table: Table) -> pd.DataFrame:
+    rf = [column for column in table.other_columns if letters(column) == "rf" and "risk_free" not in table]
+    refuse_repeats(map(letters, rf), table.label)
+    if rf:
+        table = table.renamed(rf[0], "risk_free")
     given = [column for column in schema.MARKET.optional if column in table]
     if len(table) and not given:
         raise InputError(
@@ -82,7 +87,14 @@ def _market(table: Table) -> pd.DataFrame:
     numbers = _numbers(table, given, table.numeric_columns())
     levels = [column for column in given if column != "risk_free"]
     table.refuse_cells((numbers[levels] <= 0).to_numpy(), levels, "is zero or less. Give levels, not returns.")
+    if rf and _may_be_daily_percent(numbers["risk_free"].dropna()):
+        numbers = numbers.rename(columns={"risk_free": "rf"})  # not taken for the rate: `rate_faults` asks which
     return _by_date(table, numbers).dropna(axis=1, how="all")
+
+
+def _may_be_daily_percent(rate: pd.Series) -> bool:
+    """Ken French's RF has three decimals at most, and peaked near 0.06 in 1981."""
+    return bool(0 < rate.max() <= 0.07 and (rate - rate.round(3)).abs().max() < 1e-8)
 
 
 def _factors(table: Table) -> pd.DataFrame:
@@ -95,6 +107,14 @@ def _keys(table: Table, *dates: str) -> pd.DataFrame:
         days = table.dates(column, optional=column in ("filed", "end")) if column in table else pd.NaT
         rows[column] = pd.Series(days, rows.index).astype("datetime64[ns]")
     return rows
+
+
+def _text(table: Table, column: str) -> pd.Series:
+    text = pd.Series(table.text(column) if column in table else None, table.cells.index, dtype="str")
+    text = text.mask(text.str.lower().isin(BLANKS))
+    if column == "sector" and column in table:
+        table.refuse_respelt(column, pd.Categorical(text))
+    return text
 
 
 def _numbers(table: Table, ours: Sequence[str], theirs: Sequence[str] = ()) -> pd.DataFrame:
@@ -118,6 +138,7 @@ _BUILDERS: dict[str, Callable[[Table], pd.DataFrame]] = {
     "splits": _splits,
     "delistings": _delistings,
     "companies": _companies,
+    "sectors": _sectors,
     "market": _market,
     "factors": _factors,
 }

@@ -47,7 +47,7 @@ ALIASES = {
     "return": ("delisting_return",),
     "name": ("company", "company_name", "security"),
     "sector": ("gics_sector",),
-    "risk_free": ("risk_free_rate", "rf"),
+    "risk_free": ("risk_free_rate",),
 }
 
 
@@ -79,6 +79,7 @@ MEMBERSHIP = market_layout("membership", ("ticker", "start", "end"))
 SPLITS = market_layout("splits", ("ticker", "date", "ratio"))
 DELISTINGS = market_layout("delistings", ("ticker", "date", "return"))
 COMPANIES = market_layout("companies", ("ticker",), ("name", "sector", "cik"))
+SECTORS = market_layout("sectors", ("ticker", "date", "sector"), date=("start", "start_date", "effective_date"))
 MARKET = market_layout("market", ("date",), ("benchmark", "nasdaq", "risk_free"))
 FACTORS = market_layout("factors", ("date",))
-OPTIONAL_TABLES = (FUNDAMENTALS, MEMBERSHIP, SPLITS, DELISTINGS, COMPANIES, MARKET, FACTORS)
+OPTIONAL_TABLES = (FUNDAMENTALS, MEMBERSHIP, SPLITS, DELISTINGS, COMPANIES, SECTORS, MARKET, FACTORS)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from backtester.data.filings import Figures, day_number
 from backtester.data.history import History
+from backtester.data.quarters import MAX_QUARTERS, by_quarter
 from backtester.data.ratios import ratios
 from backtester.data.schema import ITEMS
 
@@ -57,8 +58,25 @@ class Snapshot:
             dict(zip(self._past.filings.names, figures.T, strict=True))
             for figures in (self._figures.latest, self._figures.year_before)
         )
-        shares = np.where(now["shares"] > 0, now["shares"], np.nan) * self._splits_since_count()
+        shares = np.where(now["shares"] > 0, now["shares"], np.nan) * self._splits_since(self._figures.shares_day)
         return pd.DataFrame(ratios(now, year_before, self._as_traded() * shares), self.universe)
+
+    def history(self, name: str, quarters: int = 8) -> pd.DataFrame:
+        """Quarters (oldest first) x universe: an item or a ready-made measure, as known today.
+
+        The last row, labelled 0, is each company's latest reported period, and row -4 the one a year before it.
+        A missing quarter is NaN. Flows are by single quarter, a half-year's or a year's in equal parts, and
+        `shares` are on today's split basis.
+        """
+        filings = self._past.filings
+        if name not in filings.names:
+            raise ValueError(f"history() has no item or measure {name!r}. Choose from: {', '.join(filings.names)}.")
+        if not isinstance(quarters, int | np.integer) or not 1 <= quarters <= MAX_QUARTERS:
+            raise ValueError(f"history() needs a whole number of quarters from 1 to {MAX_QUARTERS}; got {quarters!r}.")
+        values, counted = by_quarter(filings, name, quarters, self.date, self._columns)
+        if name == "shares":
+            values = np.where(values > 0, values, np.nan) * self._splits_since(counted)
+        return pd.DataFrame(values, pd.RangeIndex(1 - quarters, 1, name="quarter"), self.universe)
 
     @property
     def measures(self) -> list[str]:
@@ -67,7 +85,7 @@ class Snapshot:
 
     @cached_property
     def sectors(self) -> pd.Series:
-        """Each company's sector, NaN if unknown."""
+        """Each company's sector on this day, NaN if unknown. Without dated rows, the one in `companies`."""
         return self._past.sectors.iloc[self._columns].set_axis(self.universe)
 
     @cached_property
@@ -95,13 +113,13 @@ class Snapshot:
             return np.full(len(self._columns), np.nan)
         return self._past.raw_close[-1, self._columns]
 
-    def _splits_since_count(self) -> np.ndarray:
-        """New shares for each one that the latest report counted."""
-        splits, everyone = self._past.splits, len(self._past.tickers)
-        counted = np.full(everyone, np.nan)
-        counted[self._columns] = self._figures.shares_day
+    def _splits_since(self, counted: np.ndarray) -> np.ndarray:
+        """Today's shares for each one counted on those days, whose last axis is the universe."""
+        splits = self._past.splits
         columns = splits["column"].to_numpy()
-        later = day_number(splits["date"]) > counted[columns]
-        factors = np.ones(everyone)
-        np.multiply.at(factors, columns[later], splits["ratio"].to_numpy()[later])
-        return factors[self._columns]
+        ours = np.isin(columns, self._columns)
+        company = np.searchsorted(self._columns, columns[ours])
+        later = day_number(splits["date"])[ours] > counted[..., company]
+        factors = np.ones(counted.shape)
+        np.multiply.at(factors.T, company, np.where(later, splits["ratio"].to_numpy()[ours], 1.0).T)
+        return factors

@@ -68,7 +68,7 @@ def test_a_dataset_shares_no_memory_with_its_frames():
     [
         ("fundamentals.csv", "ticker,period_end,revenu\nNA,2019-12-31,1", "'revenu'.*'revenue'"),
         ("fundamentals.csv", "ticker,period_end,roe\nNA,2019-09-30,1\nNA,2019-12-31,tbd", "row 3.*'tbd'"),
-        ("fundamentals.csv", "ticker,period_end,months,cash\nNA,2019-12-31,6,1", "neither 3 nor 12"),
+        ("fundamentals.csv", "ticker,period_end,months,cash\nNA,2019-12-31,9,1", "not 3, 6 or 12"),
         ("fundamentals.csv", "ticker,period_end,cash\nNA,2019-12-31,1\nNA,2019-12-31,2", "row 3.*row 2"),
         ("fundamentals.csv", "ticker,period_end,filed,cash\nNA,2019-12-31,2019-12-30,1", "before period_end"),
         ("fundamentals.csv", "ticker,period_end,cash\nNA US,2019-12-31,1", "none of its tickers"),
@@ -84,7 +84,7 @@ def test_a_dataset_shares_no_memory_with_its_frames():
         ("market.csv", "date,SPY\n2020-01-02,300", "none of the columns"),
         ("factors.csv", "date,size\n2020-01-02,0.4", "percent"),
         ("prices.parquet", "", "Remove one"),
-        ("dataset.toml", "format = 2", "format 2.*Upgrade"),
+        ("dataset.toml", "format = 3", "format 3.*Upgrade"),
         ("dataset.toml", "simulted = true", "Did you mean 'simulated'"),
     ],
 )
@@ -102,3 +102,12 @@ def test_a_misnamed_table_is_not_passed_over(folder, name, message):
     (folder / "membership.csv").rename(folder / name)
     with pytest.raises(InputError, match=f"{name} {message}"):
         Dataset.read(folder)
+
+
+def test_the_fingerprint_follows_an_edit_in_place(folder):
+    dataset = Dataset.read(folder)
+    seen = {dataset.fingerprint}
+    dataset.adj_close.iloc[0, 0] = 123.0
+    seen.add(dataset.fingerprint)
+    dataset.fundamentals["revenue"] *= 2
+    assert len(seen | {dataset.fingerprint}) == 3

@@ -7,7 +7,7 @@ import pandas as pd
 
 MAX_RATE = 0.25  # US bills peaked at 17%, so anything higher is a percentage
 MAX_TYPICAL_FACTOR_MOVE = 0.05
-TICKER_TABLES = ("fundamentals", "membership", "splits", "delistings", "companies")
+TICKER_TABLES = ("fundamentals", "membership", "splits", "delistings", "companies", "sectors")
 
 
 def find_faults(tables: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]:
@@ -16,7 +16,7 @@ def find_faults(tables: Mapping[str, Any], labels: Mapping[str, str]) -> Iterato
     for name, label in labels.items():
         if name in checks:
             yield from (f"{label}: {fault}" for fault in checks[name](tables[name]))
-        if name in TICKER_TABLES and "adj_close" in tables:
+        if name in TICKER_TABLES and "adj_close" in tables and tables[name] is not None:
             faults = _stray_tickers(name, pd.Index(tables[name]["ticker"].unique()), tables["adj_close"].columns)
             yield from (f"{label}: {fault}" for fault in faults)
 
@@ -63,7 +63,7 @@ def _stray_tickers(table: str, tickers: pd.Index, priced: pd.Index) -> Iterator[
         yield f"the ticker '{pairs[0][0]}' is '{pairs[0][1]}' in prices{more}. Spell it one way."
     elif table == "membership" and tickers.empty:
         yield "there are no members. Add rows, or leave the table out to make every priced ticker one."
-    elif table in ("membership", "fundamentals") and 0 < len(unpriced) == len(tickers):
+    elif table in ("membership", "fundamentals", "sectors") and 0 < len(unpriced) == len(tickers):
         yield (
             f"none of its tickers ({', '.join(tickers[:3])} ...) is in prices ({', '.join(priced[:3])} ...). "
             "Use the same tickers in every table."
