@@ -91,12 +91,15 @@ class _Quarters:
         starts = (third > 3) & (first < 2) & (second < 2) & ~(self._into > 0.5)
         return self._following(np.array([1, 1, 4]), starts, ~np.isnan(first * second * third), CLOSE)
 
-    def _following(self, pattern: np.ndarray, starts: np.ndarray, judged: np.ndarray, loose: float) -> np.ndarray:
-        """Companies whose years follow the steps of `pattern`. If all do, one in four `judged` rows starts one."""
+    def _following(self, pattern: np.ndarray, starts: np.ndarray, judged: np.ndarray, last: float) -> np.ndarray:
+        """Companies whose years follow the steps of `pattern`. If all do, one in four `judged` rows starts one.
+
+        `last` is how far the median of the step into the fourth quarter may miss.
+        """
         misses = self._steps[:, starts] / pattern[:, None] - 1
         if starts.any() and 8 * starts.sum() >= judged.sum():
-            typical = pd.DataFrame(misses.T).median().abs().max()
-            if typical <= min(CLOSE * np.sqrt(starts.sum()), loose):
+            typical = pd.DataFrame(misses.T).median().abs()
+            if not (typical > np.minimum(CLOSE * np.sqrt(starts.sum()), [LOOSE, LOOSE, last])).any():
                 return np.unique(self._company[starts])
         close = starts.copy()
         close[starts] = ~(np.abs(misses) > CLOSE).any(axis=0)
