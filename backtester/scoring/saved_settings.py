@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from backtester.config import UNSAVED
 from backtester.runtime.literals import decode, encode, is_whole
+from backtester.runtime.user_code import ENTRY
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.strategy import BaseStrategy, settings_of
 
@@ -15,7 +16,7 @@ from backtester.scoring.strategy import BaseStrategy, settings_of
 def saved_settings(loaded: LoadedStrategy) -> dict[str, Any]:
     """Every setting, encoded as plainly as gives the same strategy. What cannot be is marked, and stops a rerun."""
     with loaded.fresh() as strategy:
-        kind, settings = type(strategy), settings_of(strategy)
+        home, settings = ENTRY if loaded.code else type(strategy).__module__, settings_of(strategy)
         if loaded.arguments is not None:
             arguments = {name: decode(value, name) for name, value in loaded.arguments.items()}
             lost = []
@@ -28,7 +29,7 @@ def saved_settings(loaded: LoadedStrategy) -> dict[str, Any]:
                 if not _differences(strategy, arguments | {name: form}):
                     arguments[name] = form
                     break
-        saved = {name: encode(arguments[name], kind.__module__) for name in settings | arguments if name in arguments}
+        saved = {name: encode(arguments[name], home) for name in settings | arguments if name in arguments}
     return saved | {name: {UNSAVED: "state that the object's settings do not give"} for name in lost}
 
 
