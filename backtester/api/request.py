@@ -33,8 +33,11 @@ class Request:
             name, values = "backtest", merged({}, source)
         else:
             name, values = getattr(source, "__name__", type(source).__name__), {"strategy": {"use": source}}
-        values = merged(merged(values, settings or {}), changes)
-        data = values.get("data") if data is None else data
+        changed = merged(merged(values, settings or {}), changes)
+        data = changed.get("data") if data is None else data
+        if values.get("data") == DEMO and str(data) != DEMO and "demo" not in merged(changes, settings or {}):
+            changed.pop("demo", None)  # it described the data that have been replaced
+        values = changed
         if isinstance(data, Dataset):
             return cls(name, values | {"data": data.name}, data)
         return cls(name, values | ({"data": str(data)} if isinstance(data, str | Path) else {}), None)

@@ -202,10 +202,14 @@ def test_a_method_that_would_never_be_called_is_refused(tmp_path, base, method, 
             level(idea)
 
 
-def test_demo_settings_are_refused_with_other_data(tmp_path):
+def test_demo_settings_are_refused_with_other_data():
     with pytest.raises(InputError, match="only the simulated market"):
         level("momentum", settings={"demo.seed": 0})
     assert level("demo", strategy=QUICK, start="2024-06-01")
+    simulated = {"data": "demo", "demo": {"seed": 3}, "strategy": {"use": "momentum"}}
+    assert level(simulated) == level("momentum")
+    with pytest.raises(InputError, match="only the simulated market"):
+        level(simulated, settings={"demo.seed": 4})
 
 
 @pytest.mark.parametrize("capital", [1e308, 1.1e15, 1e-300])
