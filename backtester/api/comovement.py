@@ -11,6 +11,7 @@ from pydantic import Field
 from backtester.api.closes import Closes, Day, Options, open_closes, require_positive
 from backtester.api.page import Reported, simulated_notice
 from backtester.clustering import comovement as spectral
+from backtester.clustering.chance import beyond_chance
 from backtester.data.dataset import Dataset
 from backtester.data.series import read_titles
 from backtester.errors import InputError
@@ -102,7 +103,8 @@ def comovement(
         table = table.clip(epsilon, 1 - epsilon)
         table = table / (1 - table)
     require_positive(source, table)
-    found = spectral.group_series(np.log(table).diff(), Context(seed), options.k, max_k, min_overlap)
+    changes = np.log(table).diff()
+    found = spectral.group_series(changes, Context(seed), options.k, max_k, min_overlap)
     if len(found.clusters) < 3:
         raise InputError(
             f"{source}: too few series can be grouped ({found.unclustered.index[0]} is {found.unclustered.iloc[0]}). "
@@ -110,6 +112,7 @@ def comovement(
         )
     if k and k >= len(found.clusters):
         raise InputError(f"k should be under the {len(found.clusters)} series that can be grouped; got {k}.")
+    tried, found = found.k, beyond_chance(found, changes, min_overlap)
     figures = ComovementMetrics(
         source=source,
         simulated=simulated,
@@ -117,6 +120,7 @@ def comovement(
         start=table.index[0].date(),
         end=table.index[-1].date(),
         k=found.k,
+        k_tried=tried,
         eigenvectors=found.embedding.shape[1],
         groups=describe_groups(found),
         unclustered=found.unclustered.to_dict(),

@@ -36,7 +36,7 @@ def group_series(
     reasons[~(changes.std() > 1e-10)] = "flat: it never moves"
     reasons[changes.count() < min_overlap] = f"short: under {min_overlap} daily changes"
     usable = reasons.index[reasons.isna()]
-    correlation, noise = _pairwise_correlation(changes[usable].to_numpy(), min_overlap)
+    correlation, noise = pairwise_correlation(changes[usable].to_numpy(), min_overlap)
     connected = (correlation > 0).any(axis=1)
     reasons[usable[~connected]] = f"unconnected: no positive correlation with any series over {min_overlap} shared days"
     names, correlation = usable[connected], correlation[np.ix_(connected, connected)]
@@ -57,7 +57,7 @@ def group_series(
     return SeriesGroups(clusters, reasons.dropna(), chosen.k, fits.trace.query("k > 1"), embedding, correlation)
 
 
-def _pairwise_correlation(changes: np.ndarray, min_overlap: int, block: int = 500) -> tuple[np.ndarray, float]:
+def pairwise_correlation(changes: np.ndarray, min_overlap: int, block: int = 500) -> tuple[np.ndarray, float]:
     """Pearson correlations over the days that each pair shares, NaN on the diagonal.
 
     Also the noise ratio: series over days if all overlap in full, and its like where they do not.

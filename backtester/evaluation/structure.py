@@ -68,7 +68,8 @@ class ComovementMetrics(Record):
     kind: Literal["price", "probability"]
     start: datetime.date
     end: datetime.date
-    k: int
+    k: int  # the groups that are tighter than chance
+    k_tried: int  # those that K-means made
     eigenvectors: int
     groups: list[Group]
     unclustered: dict[str, str]  # by name: the reason
@@ -116,6 +117,8 @@ def describe_regimes(
 def describe_groups(found: SeriesGroups) -> list[Group]:
     """Each group's mean inner correlation, its most opposed group, and its members, the most typical first."""
     labels = found.clusters.to_numpy()
+    if not len(labels):
+        return []
     member = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     sums = np.nan_to_num(found.correlation) @ member
     pairs = (~np.isnan(found.correlation)).astype(np.float32) @ member

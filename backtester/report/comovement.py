@@ -23,18 +23,17 @@ def comovement_summary(titles: pd.Series, metrics: ComovementMetrics) -> str:
         }
         for group in metrics.groups
     ]
+    table = text_table(pd.DataFrame(rows)) if rows else "No series move together more than chance would have them."
     return (
-        f"{metrics.k} groups in {metrics.source} (read as {metrics.kind} series), {metrics.start} to "
-        f"{metrics.end}; {len(metrics.unclustered)} unclustered\n\n{text_table(pd.DataFrame(rows))}"
+        f"{metrics.k or 'No'} group{'s' * (metrics.k != 1)} in {metrics.source} (read as {metrics.kind} series), "
+        f"{metrics.start} to {metrics.end}; {len(metrics.unclustered)} unclustered\n\n{table}"
     )
 
 
 def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: ComovementMetrics) -> str:
-    figures = {
-        "elbow": charts.by_k(found.trace, "inertia", found.k),
-        "matrix": _matrix(found),
-        "embedding": _embedding(found),
-    }
+    figures = {"elbow": charts.by_k(found.trace, "inertia", metrics.k_tried)}
+    if metrics.groups:
+        figures |= {"matrix": _matrix(found), "embedding": _embedding(found)}
     return render(
         "comovement.html",
         m=metrics,

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 import backtester
 from backtester import InputError
-from backtester.clustering.comovement import _pairwise_correlation
+from backtester.clustering.comovement import pairwise_correlation
 from backtester.clustering.regimes import name_regimes
 
 
@@ -63,7 +63,7 @@ def test_the_most_opposed_group():
 def test_correlation_over_shared_days_matches_pandas():
     changes = planted(2).diff().mask(np.random.default_rng(1).random((200, 30)) < 0.6)
     expected = changes.corr(min_periods=30).mask(np.eye(30, dtype=bool))
-    np.testing.assert_allclose(_pairwise_correlation(changes.to_numpy(), 30, block=7)[0], expected, atol=1e-6)
+    np.testing.assert_allclose(pairwise_correlation(changes.to_numpy(), 30, block=7)[0], expected, atol=1e-6)
 
 
 def test_too_many_series_are_refused():
@@ -123,7 +123,8 @@ def test_stocks_move_with_their_sectors(shared):
 @pytest.mark.real_data
 def test_prediction_markets_that_overlap_in_part(shared):
     result = backtester.comovement(shared / "polymarket/closes.parquet", titles=shared / "polymarket/titles.csv")
-    assert len(result.clusters) == 413 and result.clusters["cluster"].count() > 350
+    assert len(result.clusters) == 413 and result.metrics["k"] == 6
+    assert result.clusters["reason"].str.startswith("chance").sum() == 98 + 89
     assert "Jerome Powell" in result.report()
 
 
