@@ -1,5 +1,7 @@
 """From what a user typed to a config: a file, a built-in's name, a mapping or a strategy, plus changes."""
 
+import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +17,8 @@ from backtester.scoring.strategy import BaseStrategy
 
 Source = str | Path | Mapping[str, Any] | BaseStrategy | type[BaseStrategy]
 Data = str | Path | Dataset | None
+
+LARGEST_SETTING = 1e15
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,29 @@ class Request:
 
     def config(self, changes: Mapping[str, Any] | None = None) -> Config:
         config = Config.checked(merged(self.settings, changes or {}))
+        _refuse_absurd(config.strategy, "strategy")
+        _refuse_absurd(config.portfolio.model_dump(), "portfolio")
         if self.dataset is None and config.data != DEMO:
             return config.model_copy(update={"data": str(Path(config.data).expanduser().resolve())})
         return config
 
 
+def _refuse_absurd(value: object, key: str) -> None:
+    """One limit for the numbers that have none of their own, such as those of a user's strategy."""
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            _refuse_absurd(item, f"{key}.{name}")
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _refuse_absurd(item, key)
+    elif isinstance(value, int | float) and LARGEST_SETTING < abs(value) < math.inf:  # inf may mean "no limit"
+        raise InputError(f"{key} is too large: a setting can be at most {LARGEST_SETTING:g} in size.")
+
+
 def _read(source: str) -> tuple[str, dict[str, Any]]:
     path = Path(source).expanduser()
     if path.suffix == ".py" or ".py:" in source:
-        return Path(source.partition(".py")[0]).name, {"strategy": {"use": source}}
+        return re.sub(r"\.py(?=:|$)", "", path.name), {"strategy": {"use": source}}
     built_in = {config.stem: config for config in built_in_folder().glob("*.toml")}
     if source in built_in:
         return source, tomllib.loads(built_in[source].read_text(encoding="utf-8"))

@@ -1,14 +1,17 @@
 """A finished run: its tables and figures, saved and loaded."""
 
+import io
 import json
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from backtester.accounting.replay import replay
+from backtester.api.agreement import disagreement
 from backtester.api.page import Reported, simulated_notice
 from backtester.api.request import Data, Request
 from backtester.backtesting.provenance import FORMAT
@@ -20,11 +23,15 @@ from backtester.diagnostics import GROUP
 from backtester.errors import InputError
 from backtester.evaluation.metrics import RunMetrics
 from backtester.output import without_guards
+from backtester.output.folders import whole_files
+from backtester.output.swap import locked
 from backtester.report.details import RunDetails
 from backtester.report.run import run_report, run_summary
 from backtester.scoring.timeline import Timeline
 
 TABLES = ("equity", "holdings", "trades", "scores", "decisions")
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
+T = TypeVar("T")
 _KINDS = {"ticker": "str", "side": "str", "reason": "str"}
 
 
@@ -62,21 +69,39 @@ class Result(Reported):
 
     @classmethod
     def load(cls, folder: str | Path) -> "Result":
+        """Read a saved run. A folder that is cut, or mixed from two runs, is refused."""
         folder = Path(folder).expanduser()
         try:
-            metrics = json.loads((folder / "metrics.json").read_bytes())
-            if (found := metrics["provenance"]["format"]) > FORMAT:
-                raise InputError(
-                    f"{folder} is in result format {found}; this version reads {FORMAT}. Upgrade backtester."
-                )
-            details = json.loads((folder / "details.json").read_bytes())
-            tables = {name: _read_table(folder / f"{name}.csv") for name in TABLES}
-            config = (folder / "config.toml").read_text(encoding="utf-8")
-            return cls(details.pop("name"), config, RunMetrics(**metrics), details=RunDetails(**details), **tables)
+            with locked(folder):
+                result = cls._read(folder)
+            if files := disagreement(result):
+                raise ValueError(f"{files} disagree")
         except InputError:
             raise
-        except (OSError, ValueError, KeyError) as error:
-            raise InputError(f"{folder} is not the whole output of `backtester run`: {error}. Run it again.") from None
+        except _DAMAGE as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{folder} is not the whole output of `backtester run`: {cause}. Run it again.") from None
+        return result
+
+    @classmethod
+    def _read(cls, folder: Path) -> "Result":
+        needed = ["metrics.json", "details.json", "config.toml", *(f"{name}.csv" for name in TABLES)]
+        paths = whole_files(folder, "Run it again.", needed)
+
+        def parsed(name: str, parse: Callable[[Path], T]) -> T:
+            if name not in paths:
+                raise ValueError(f"{name} is missing")
+            try:
+                return parse(paths[name])
+            except InputError:
+                raise
+            except _DAMAGE as error:
+                raise ValueError(f"{name} is cut or damaged") from error
+
+        figures = parsed("metrics.json", _read_metrics)
+        name, details = parsed("details.json", _read_details)
+        tables = {table: parsed(f"{table}.csv", _read_table) for table in TABLES}
+        return cls(name, parsed("config.toml", _whole_lines), figures, details=details, **tables)
 
     def to_vectorbt(self, data: Data = None) -> Any:
         """The strategy's orders as a `vectorbt.Portfolio`, with a 252-day year.
@@ -93,8 +118,26 @@ class Result(Reported):
         return replay(self.trades, account_of(config.portfolio, Timeline(dataset, config)), self.equity["date"].iloc[0])
 
 
+def _read_metrics(path: Path) -> RunMetrics:
+    metrics = json.loads(path.read_bytes())
+    if (found := metrics["provenance"]["format"]) > FORMAT:
+        raise InputError(f"{path.parent} is in result format {found}; this version reads {FORMAT}. Upgrade backtester.")
+    return RunMetrics(**metrics)
+
+
+def _read_details(path: Path) -> tuple[str, RunDetails]:
+    details = json.loads(path.read_bytes())
+    return details.pop("name"), RunDetails(**details)
+
+
+def _whole_lines(path: Path) -> str:
+    if not (text := path.read_text(encoding="utf-8")).endswith("\n"):
+        raise ValueError("it ends within a line")
+    return text
+
+
 def _read_table(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path, dtype=_KINDS, keep_default_na=False, na_values=[""])
+    table = pd.read_csv(io.StringIO(_whole_lines(path)), dtype=_KINDS, keep_default_na=False, na_values=[""])
     for name in table.select_dtypes("str").columns.drop("date"):
         table[name] = without_guards(table[name])
     if GROUP in table.select_dtypes("number"):  # whole numbers, even where some are missing

@@ -9,6 +9,7 @@ from typer import Argument, Option
 import backtester
 from backtester.cli.options import Config, Data, Jobs, NoCache, Out, Set, pairs, produce, run_arguments
 from backtester.errors import InputError
+from backtester.output import require_writable
 
 
 def run(
@@ -60,6 +61,8 @@ def audit(
     no_cache: NoCache = False,
 ) -> None:
     """Look for leaks. Exits 1 on a finding."""
+    if out:
+        require_writable(out.expanduser(), "audit")
     result = backtester.audit(config, **run_arguments(data, changes, jobs, no_cache))
     print(result)
     if out:

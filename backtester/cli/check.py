@@ -27,10 +27,19 @@ def check(
         float, typer.Option(min=0, max=1, help="The share of members that must have a price.")
     ] = MIN_COVERAGE,
     everything: Annotated[bool, typer.Option("--all", help="Do not cut long lists short.")] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="First take your edits to a saved or fetched dataset as meant.")
+    ] = False,
 ) -> None:
     """Report a dataset's coverage and quality. Exits with 1 on a fault."""
     from backtester.data.checks.checkup import check as examine
+    from backtester.data.folders import existing_folder
+    from backtester.output.folders import accept_changes
 
+    if accept:
+        typer.echo(
+            f"Accepted as yours: {', '.join(accept_changes(existing_folder(folder))) or 'nothing had changed'}\n"
+        )
     checkup = examine(folder, min_coverage)
     lines: list[str] = []
     if checkup.dataset is not None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from backtester.cli.destination import claim, default_folder
 from backtester.errors import InputError
 from backtester.output import require_writable
 
@@ -33,9 +34,10 @@ def run_arguments(data: str | None, changes: list[str] | None, jobs: int | None,
 
 def produce(kind: str, source: str, out: Path | None, work: Callable[[], Any]) -> None:
     """Check the folder first, so that a refusal comes before the work; then save and show the result."""
-    name = Path(source.partition(".py:")[0]).stem
-    folder = out or Path("reports", name if kind == "run" else f"{name}-{kind}".lstrip("-"))
+    folder = out or default_folder(kind, source)
     require_writable(folder.expanduser(), kind)
     result = work()
     saved = result.save(folder)
+    if not out:
+        claim(saved, source)
     print(f"{result!r}\n\nWrote {saved / 'report.html' if (saved / 'report.html').exists() else saved}")

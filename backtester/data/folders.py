@@ -1,11 +1,15 @@
 """A dataset's folder: which file holds each table, and what `dataset.toml` says."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from backtester.data.schema import FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
+from backtester.output.folders import whole_files
+from backtester.output.swap import Swap
 from backtester.tables.files import find_files
 from backtester.tables.headers import meant_for
 
@@ -21,9 +25,21 @@ def existing_folder(folder: str | Path) -> Path:
     return folder
 
 
+@contextmanager
+def _opening(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        name = error.filename or folder
+        raise InputError(f"{name} cannot be opened ({error.strerror}). Check its permissions.") from None
+
+
 def find_tables(folder: Path) -> dict[str, Path]:
-    """The file of each table that is there, of which prices must be one."""
-    found = find_files(folder, (layout.name for layout in (PRICES, *OPTIONAL_TABLES)))
+    """The file of each table that is there, of which prices must be one. A saved folder must be whole."""
+    remedy = f"Save or fetch it again. If you made the change yourself, run: backtester check --accept {folder}"
+    with _opening(folder):
+        present = whole_files(folder, remedy).values()
+    found = find_files(folder, present, (layout.name for layout in (PRICES, *OPTIONAL_TABLES)))
     if PRICES.name not in found:
         raise InputError(
             f"{folder} has no prices.csv, prices.xlsx or prices.parquet. "
@@ -34,9 +50,10 @@ def find_tables(folder: Path) -> dict[str, Path]:
 
 def read_description(folder: Path) -> dict[str, Any]:
     """The dataset's `name` and `simulated`."""
-    path = folder / "dataset.toml"
+    with _opening(folder):
+        path = Swap(folder).committed().get("dataset.toml")
     try:
-        given = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        given = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read ({error}). Mend it, as UTF-8 TOML, or remove it.") from None
     for key, value in given.items():

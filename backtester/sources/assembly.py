@@ -1,5 +1,6 @@
 """From the stored downloads to the tables of a format 1 dataset."""
 
+import logging
 from datetime import date
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from backtester.data.dataset import Dataset
 from backtester.data.schema import FORMAT
 from backtester.errors import InputError
 from backtester.output import staged_folder
+from backtester.output.folders import TABLE_SUFFIXES, users_files
 from backtester.progress import track
 from backtester.sources.company_facts import read_companies
 from backtester.sources.edgar import facts_files
@@ -65,9 +67,20 @@ def publish(tables: dict[str, pd.DataFrame], out: Path) -> Dataset:
                 table.to_csv(staging / f"{name}.csv", index=False)
         (staging / "dataset.toml").write_text(tomli_w.dumps({"format": FORMAT, "name": "S&P 500"}), "utf-8")
         try:
-            return Dataset.read(staging)
+            dataset = Dataset.read(staging)
         except InputError as error:
             raise InputError(f"The downloads make a faulty dataset, so {out} is unchanged. {error}") from None
+        _give_way(staging, out)
+    return dataset
+
+
+def _give_way(staging: Path, out: Path) -> None:
+    """A table that the user has taken over stays theirs."""
+    fetched = {path.stem: path for path in staging.iterdir()}
+    for path in users_files(out).values():
+        if path.suffix.lower() in (*TABLE_SUFFIXES, ".toml") and (ours := fetched.pop(path.stem.lower(), None)):
+            ours.unlink()
+            logging.getLogger("backtester").warning("%s is yours, so it was not updated. Remove it to get ours.", path)
 
 
 def _until_complete(prices: pd.DataFrame, members: list[Member], behind: set[str]) -> pd.DataFrame:

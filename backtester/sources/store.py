@@ -9,7 +9,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from backtester.errors import InputError
-from backtester.output import MANIFEST, require_writable
+from backtester.output import require_writable
+from backtester.output.manifest import MANIFEST, Manifest
 from backtester.progress import track
 from backtester.sources.web import Absent, Blocked, Busy, Failed
 
@@ -76,7 +77,7 @@ class Store:
         try:
             out.mkdir(parents=True, exist_ok=True)
             if not (out / MANIFEST).exists():
-                (out / MANIFEST).write_text(kind, encoding="utf-8")
+                Manifest(kind, {}).write(out)
             self.folder.mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot write in {out}: {error.strerror}. Choose another --out.") from None

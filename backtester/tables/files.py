@@ -7,21 +7,18 @@ import pandas as pd
 import pyarrow as pa
 
 from backtester.errors import InputError
+from backtester.output.folders import TABLE_SUFFIXES
 from backtester.tables.headers import meant_for
 
-SUFFIXES = (".parquet", ".csv", ".tsv", ".xlsx")
 _OTHER_DATA_SUFFIXES = (".txt", ".xls", ".ods", ".json", ".gz", ".zip", ".pq", ".feather")
 
 
-def find_files(folder: Path, names: Iterable[str]) -> dict[str, Path]:
-    """The file of each named table that is there. A file that was meant as a table is never passed over."""
-    try:
-        files = sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES + _OTHER_DATA_SUFFIXES)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be opened ({error.strerror}). Check its permissions.") from None
+def find_files(folder: Path, present: Iterable[Path], names: Iterable[str]) -> dict[str, Path]:
+    """The file of each named table among those `present`. A file that was meant as a table is never passed over."""
+    files = sorted(path for path in present if path.suffix.lower() in TABLE_SUFFIXES + _OTHER_DATA_SUFFIXES)
     found = {}
     for name in names:
-        paths = [path for path in files if path.stem.lower() == name and path.suffix.lower() in SUFFIXES]
+        paths = [path for path in files if path.stem.lower() == name and path.suffix.lower() in TABLE_SUFFIXES]
         if len(paths) > 1:
             raise InputError(f"{folder} has both {paths[0].name} and {paths[1].name}. Remove one of them.")
         if paths:

@@ -35,6 +35,7 @@ def test_a_newer_or_broken_result_is_refused(small_result, tmp_path):
     (tmp_path / "trades.csv").unlink()
     with pytest.raises(InputError, match=r"trades\.csv"):
         Result.load(tmp_path)
+    (tmp_path / ".backtester").unlink()
     (tmp_path / "metrics.json").write_text(json.dumps({"provenance": {"format": 99}}))
     with pytest.raises(InputError, match="format 99"):
         Result.load(tmp_path)
