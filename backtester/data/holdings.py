@@ -33,9 +33,10 @@ _KIND = ("asset_category", "asset_class", "asset_type", "security_type", "instru
 _DETAIL = ("data_discriminator", "level_of_detail")
 
 _CASH = (
-    r".*\*\*|[a-z]{3}xx|\$?usd|\$?cash\$?|pending activity"
+    r"\$?cash\$?|pending activity"
     r"|(?:\w+ )?cash (?:& cash|and cash|and money|balance|sweep|total).*|(?:total|brokerage|uninvested|futures) cash"
 )
+_CASH_SYMBOL = r"\*\*$|^[a-z]{3}xx$|^\$?usd$"
 _CASH_NAME = r"money market|\bsweep\b|^cash$"
 _NO_STOCK = r"option|future|bond|warrant|forex|crypto|^(?:opt|fut|fop|war|cfd|call|put)$"
 _FUND = r"\b(?:etf|etn|funds?|index)\b|etfs"
@@ -61,8 +62,9 @@ def read_holdings(source: Source, tickers: pd.Index) -> Holdings:
 
     ticker = known_as(symbol, tickers).mask(_has(kind, _NO_STOCK))
     is_stock = ticker.notna().to_numpy()
-    is_at_par = np.isnan(count) | (amount == count)  # which a money market ETF is not
-    is_cash = _has(label, f"^(?:{_CASH})$") | (_has(name, _CASH_NAME) & is_at_par & ~is_stock)
+    is_at_par = np.isnan(count) | np.isclose(amount, count, rtol=0.01)  # unlike an ETF of such a name
+    is_sweep = is_at_par & ~is_stock & (_has(label, _CASH_SYMBOL) | _has(name, _CASH_NAME))
+    is_cash = is_sweep | _has(label, f"^(?:{_CASH})$")
     is_cash &= ~is_stock | (np.isnan(count) & ~np.isnan(amount))  # CASH is also a bank's ticker
     is_stock = is_stock & ~is_cash
     table.refuse(is_stock & np.isnan(count), "shares", "is empty. Give the number held, or remove the row.")

@@ -33,8 +33,9 @@ def split(rows: Sequence[Row], first: int, layout: Layout) -> list[Block]:
         if not (filled := [cell for cell in row if cell]):
             after_gap = True
             continue
-        is_other = after_gap and at > first and _heads_another_kind(row, blocks[-1], layout)
-        if at == first or is_other or (headers.heads(row, layout) and not any(map(_FIGURE.fullmatch, filled))):
+        is_other = headers.foreign_column(row, layout) is not None and not _has_figures(row)
+        is_other |= after_gap and at > first and _heads_another_kind(row, blocks[-1], title)
+        if at == first or is_other or (headers.heads(row, layout) and not _has_figures(row)):
             if blocks and title and (after_gap or " " in title):
                 blocks[-1].rows.popitem()
             blocks.append(Block(at + 1, title, row))
@@ -96,14 +97,14 @@ def _width(row: Row) -> int:
     return max((n for n, cell in enumerate(row, 1) if cell.lower() not in BLANKS), default=0)
 
 
-def _heads_another_kind(row: Row, above: Block, layout: Layout) -> bool:
+def _heads_another_kind(row: Row, above: Block, title: str) -> bool:
     """Words alone, below a table of figures. One row with a bad number looks so too, so it takes a second sign."""
     words = [cell for cell in row if cell.lower() not in BLANKS]
     if len(words) < 2 or _has_figures(row) or (above.rows and not any(map(_has_figures, above.rows.values()))):
         return False
     is_familiar = {*map(headers.letters, words)} & {*map(headers.letters, filter(None, above.header))}
-    is_other_size = len(words) > 2 and _width(row) != _width(above.header)
-    return bool(is_familiar) or headers.foreign_column(row, layout) is not None or (is_other_size and bool(above.rows))
+    is_other_size = (len(words) > 2 or bool(title)) and _width(row) != _width(above.header)
+    return bool(is_familiar) or (is_other_size and bool(above.rows))
 
 
 def _drop_small_print(block: Block) -> None:

@@ -12,8 +12,8 @@ from backtester.errors import InputError
 TICKERS = pd.Index(["ALDR", "BRK.B", "CASH", "NA"])
 EXPORTS = {
     "typed": 'Symbol,Quantity\nALDR,10\nbrk-b,2.5\nALDR,5\nFUND,1\nUSD,"1,500"\nTotal,18.5\n',
-    "transactions below": "Symbol,Shares,Total Value,\nALDR,15,1,\nBRK B,2.5,1,\nFUND,1,1,\nABCXX,1500,1500,\n\n\n"
-    "Trade Date,Symbol,Shares,Price,Net Amount,\n2024-11-04,ALDR,5,1,1,\n",
+    "transactions below": "Symbol,Shares,Total Value,\nALDR,15,1,\nBRK B,2.5,1,\nFUND,1,1,\nABCXX,1500,1500,\n"
+    "Trade Date,Symbol,Shares,Price,Net Amount,\n2024-11-04,ALDR,5,1,1,\n\nFees\nItem,Sum\nWire,5\n",
     "tagged": "Net Asset Value,Header,Asset Class,Current Total\nNet Asset Value,Data,Cash ,1500\n"
     "Open Positions,Header,DataDiscriminator,Symbol,Quantity\nOpen Positions,Data,Summary,ALDR,15\n"
     "Open Positions,Data,Lot,ALDR,15\nOpen Positions,Data,Summary,BRK B,2.5\nOpen Positions,Total,,,\n"
@@ -63,6 +63,7 @@ def test_counts_keep_their_sign_and_a_header_alone_is_an_empty_book(read):
         ("ticker,shares\nALDR,1\n\nticker,shares,price\nALDR,2,3\n", "2 tables"),
         ("Activity Date,Instrument,Trans Code,Quantity\n1/13/2024,ALDR,Buy,5\n", "another kind of table"),
         ("ticker,shares\nADLR,1\n", "Did you mean 'ALDR'"),
+        ("ticker,shares,value\nALDR**,1,90\n", "Did you mean 'ALDR'"),
         ("ticker,shares\nBRKB,1\n", "Did you mean 'BRK.B'"),
         ("ticker,shares\nNA,1\n\nALDR\n", "row 4.*is empty"),
         ("ticker,shares\nNA,1\n\nALDR,ten\n", "not a number"),
