@@ -39,7 +39,7 @@ def test_a_matrix_is_written_long_and_read_back(read, tmp_path):
     [depth] = from_long(read(), ["depth"])
     assert depth.fillna(0).to_dict("list") == {"Ayr": [1, 0], "Oban": [4, 5]}
     write_table(tmp_path, "rain", to_long({"depth": depth}, RAIN))
-    [again] = from_long(read_table(find_files(tmp_path, ["rain"])["rain"], RAIN), ["depth"])
+    [again] = from_long(read_table(find_files(tmp_path, tmp_path.iterdir(), ["rain"])["rain"], RAIN), ["depth"])
     assert again.equals(depth)
 
 
