@@ -11,8 +11,9 @@ from pydantic import Field
 from backtester.api.closes import Closes, Day, Options, open_closes, require_positive
 from backtester.api.page import Reported, simulated_notice
 from backtester.clustering import comovement as spectral
-from backtester.clustering.chance import beyond_chance
+from backtester.clustering.chance import beyond_chance, undivided
 from backtester.data.dataset import Dataset
+from backtester.data.folders import as_saved
 from backtester.data.series import read_titles
 from backtester.errors import InputError
 from backtester.evaluation.structure import ComovementMetrics, describe_groups
@@ -79,8 +80,8 @@ def comovement(
     """
     given = {"start": start, "end": end, "k": k, "seed": seed, "kind": kind}
     options = _Options.checked(given | {"max_k": max_k, "min_overlap": min_overlap, "epsilon": epsilon})
-    names = pd.Series(dtype="str") if titles is None else read_titles(titles)
-    source, table = open_closes(closes)
+    names = pd.Series(dtype="str") if titles is None else read_titles(as_saved(titles))
+    source, table = open_closes(as_saved(closes))
     simulated = isinstance(table, Dataset) and table.simulated
     if isinstance(table, Dataset):
         names = table.companies.set_index("ticker")["name"].dropna() if titles is None else names
@@ -105,14 +106,15 @@ def comovement(
     require_positive(source, table)
     changes = np.log(table).diff()
     found = spectral.group_series(changes, Context(seed), options.k, max_k, min_overlap)
-    if len(found.clusters) < 3:
+    comparable = len(found.clusters) + found.unclustered.str.startswith("unconnected").sum()
+    if comparable < 3 or (changes.count(axis=1) > 1).sum() < min_overlap:
         raise InputError(
             f"{source}: too few series can be grouped ({found.unclustered.index[0]} is {found.unclustered.iloc[0]}). "
             "Give more days, or lower --min-overlap."
         )
-    if k and k >= len(found.clusters):
-        raise InputError(f"k should be under the {len(found.clusters)} series that can be grouped; got {k}.")
-    tried, found = found.k, beyond_chance(found, changes, min_overlap)
+    if k and k >= comparable:
+        raise InputError(f"k should be under the {comparable} series that can be grouped; got {k}.")
+    tried, found = found.k, beyond_chance(found if k else undivided(found), changes, min_overlap)
     figures = ComovementMetrics(
         source=source,
         simulated=simulated,

@@ -10,6 +10,7 @@ from backtester.clustering.comovement import SeriesGroups, pairwise_correlation
 # K-means does not find the tightest of all possible groups: on noise it gets about half of the way there.
 SEARCH_REACH = 0.65
 MARGIN = 5.0  # in natural logs: odds of 150 to 1
+SAME_FACTOR = 0.95
 USUAL_MOVE = 0.8  # the mean size of a standard normal draw
 LOOSE = "chance: its group is no tighter than noise would give"
 
@@ -38,6 +39,19 @@ def beyond_chance(found: SeriesGroups, changes: pd.DataFrame, min_overlap: int) 
         embedding=found.embedding[kept],
         correlation=found.correlation[np.ix_(kept, kept)],
     )
+
+
+def undivided(found: SeriesGroups) -> SeriesGroups:
+    """Make one group of them all if they share one factor and nothing else, as any cut is then chance's.
+
+    That is so if every two groups correlate at SAME_FACTOR x the geometric mean of their inner correlations, or more.
+    """
+    member = pd.get_dummies(found.clusters).to_numpy(np.float32)
+    pairs = member.T @ ~np.isnan(found.correlation) @ member
+    between = member.T @ np.nan_to_num(found.correlation) @ member / pairs.clip(min=1)
+    inner = np.sqrt(between.diagonal().clip(min=0))
+    is_one = (between >= SAME_FACTOR * np.outer(inner, inner)).all() and inner.all()
+    return replace(found, clusters=found.clusters * 0, k=1) if is_one else found
 
 
 def _surprise(changes: np.ndarray, min_overlap: int) -> float:

@@ -4,14 +4,17 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from backtester.data.schema import FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
 from backtester.output.folders import whole_files
+from backtester.output.manifest import Manifest
 from backtester.output.swap import Swap
 from backtester.tables.files import find_files
 from backtester.tables.headers import meant_for
+
+T = TypeVar("T")
 
 _SETTINGS = {"format": (int, "a whole number"), "name": (str, "text"), "simulated": (bool, "true or false")}
 
@@ -34,12 +37,25 @@ def _opening(folder: Path) -> Iterator[None]:
         raise InputError(f"{name} cannot be opened ({error.strerror}). Check its permissions.") from None
 
 
-def find_tables(folder: Path) -> dict[str, Path]:
-    """The file of each table that is there, of which prices must be one. A saved folder must be whole."""
+def _whole(folder: Path, needed: list[str] | None = None) -> dict[str, Path]:
     remedy = f"Save or fetch it again. If you made the change yourself, run: backtester check --accept {folder}"
     with _opening(folder):
-        present = whole_files(folder, remedy).values()
-    found = find_files(folder, present, (layout.name for layout in (PRICES, *OPTIONAL_TABLES)))
+        return whole_files(folder, remedy, needed)
+
+
+def as_saved(source: T) -> T | Path:
+    """`source`, checked like a dataset's tables if it is the path of a file in a saved folder."""
+    if (
+        isinstance(source, str | Path)
+        and (path := Path(source).expanduser()).name in Manifest.read(path.parent).checksums
+    ):
+        return _whole(path.parent, [path.name]).get(path.name, path)
+    return source
+
+
+def find_tables(folder: Path) -> dict[str, Path]:
+    """The file of each table that is there, of which prices must be one. A saved folder must be whole."""
+    found = find_files(folder, _whole(folder).values(), (layout.name for layout in (PRICES, *OPTIONAL_TABLES)))
     if PRICES.name not in found:
         raise InputError(
             f"{folder} has no prices.csv, prices.xlsx or prices.parquet. "

@@ -36,3 +36,14 @@ def test_one_group_amid_noise_stays():
     result = backtester.comovement(prices(changes), max_k=10)
     (group,) = result.metrics["groups"]
     assert {f"s{n}" for n in range(15)} <= set(group["members"]) and "1 of 2 groups" in result.report()
+
+
+def test_series_that_only_oppose_each_other_have_no_groups():
+    changes = np.random.default_rng(0).normal(size=(250, 3))
+    assert "No groups" in backtester.comovement(prices(changes - changes.mean(axis=1, keepdims=True))).report()
+
+
+def test_one_shared_factor_is_one_group():
+    random = np.random.default_rng(0)
+    result = backtester.comovement(prices(random.normal(size=(250, 40)) + random.normal(size=(250, 1))), max_k=10)
+    assert [group["size"] for group in result.metrics["groups"]] == [40]

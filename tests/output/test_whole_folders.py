@@ -146,3 +146,10 @@ def test_an_added_table_is_read_and_never_doubled(tmp_path):
     with pytest.raises(InputError, match=r"companies\.csv was not written"):
         Dataset.read(tmp_path).save(tmp_path)
     assert Dataset.read(tmp_path).companies["sector"].tolist() == ["Tech"]
+
+
+def test_a_cut_file_of_fetched_closes_is_refused(tmp_path):
+    path = save_files(tmp_path, {"closes.csv": closes(A=[1], B=[2], C=[3]).reset_index()}, "fetch") / "closes.csv"
+    path.write_text(path.read_text()[:-20])
+    with pytest.raises(InputError, match=r"closes\.csv is not as it was saved"):
+        backtester.comovement(path)
