@@ -9,7 +9,7 @@ from .api.run import backtest as backtest, run as run
 from .api.sweep import Sweep as Sweep, sweep as sweep
 from .clustering.peers import PeerGroups as PeerGroups, PeerMethod as PeerMethod, find_peers as find_peers
 from .clustering.relative import peer_features as peer_features, peer_labels as peer_labels
-from .clustering.scaling import deciles as deciles, scale as scale
+from .clustering.scaling import deciles as deciles, mean_rank as mean_rank, scale as scale
 from .data.checks.checkup import check as check
 from .data.dataset import Dataset as Dataset
 from .data.simulated import simulate_market as simulate_market

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from backtester import Snapshot, Strategy
+from backtester import Snapshot, Strategy, mean_rank
 
 YIELDS = ["earnings_yield", "book_to_price", "sales_to_price", "free_cash_flow_yield"]
 
 
 class Value(Strategy):
     def score(self, past: Snapshot) -> pd.Series:
-        return past.ratios[YIELDS].rank(pct=True).mean(axis=1)
+        return mean_rank(past.ratios[YIELDS])

@@ -12,8 +12,6 @@ from pathlib import Path
 import pytest
 
 import backtester
-from backtester.api import request
-from backtester.config import merged
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -56,16 +54,8 @@ def test_every_public_name_resolves():
     [page for page in PAGES if re.search("```python|\nbacktester ", page.read_text())],
     ids=lambda page: page.name,
 )
-def test_the_examples_run(page, cli, monkeypatch):
-    """In order, in an empty folder, on a smaller demo. A block that opens with a file's name is saved under it."""
-    build = request.Request.of.__func__
-
-    def smaller(kind, *arguments):
-        asked = build(kind, *arguments)
-        return kind(asked.name, merged(asked.settings, {"demo": {"companies": 40, "years": 3}}), asked.dataset)
-
-    monkeypatch.setattr(request.Request, "of", classmethod(smaller))
-    monkeypatch.setattr("backtester.auditing.checks.PROBED_DECISIONS", 1)
+def test_the_examples_run(page, cli):
+    """As written, in order, in an empty folder. A block that opens with a file's name is saved under it."""
     namespace = {"__name__": "__main__"}
     for language, text in BLOCK.findall(page.read_text()):
         if named := re.match(r"# (\w+\.(?:py|toml))\n", text):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.accounting.ledger import Account
-from backtester.data.valuation import TRADING_DAYS
+from backtester.data.spacing import year_length
 
 CASH = "(cash at the risk-free rate)"
 
@@ -39,7 +39,7 @@ def replay(trades: pd.DataFrame, account: Account, first: pd.Timestamp) -> Any:
         units = np.where(np.abs(spare) > 1e-11 * account.capital, spare / close[CASH], np.nan)
         size, fees = np.column_stack([size, units]), np.column_stack([fees, np.zeros(len(close))])
 
-    return _trading_year_portfolio().from_orders(
+    return _trading_year_portfolio(year_length(history.calendar)).from_orders(
         close,
         size,
         fees=fees,
@@ -53,11 +53,11 @@ def replay(trades: pd.DataFrame, account: Account, first: pd.Timestamp) -> Any:
 
 
 @cache
-def _trading_year_portfolio() -> Any:
-    """vectorbt's 365-day year inflates Sharpe by 20%, and its setting would change the user's other work."""
+def _trading_year_portfolio(days: int) -> Any:
+    """vectorbt's 365-day year inflates a five-day market's Sharpe by 20%, and its setting for that is global."""
     import vectorbt
 
-    year = f"{TRADING_DAYS} days"
+    year = f"{days} days"
 
     class TradingYearPortfolio(vectorbt.Portfolio):  # type: ignore[metaclass]
         def get_returns_acc(self, *args: Any, year_freq: Any = None, **options: Any) -> Any:

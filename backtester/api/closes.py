@@ -12,6 +12,7 @@ from backtester.config import Section
 from backtester.data.dataset import Dataset
 from backtester.data.series import read_closes
 from backtester.data.simulated import simulate_market
+from backtester.data.spacing import why_not_daily
 from backtester.defaults import DEMO
 from backtester.errors import InputError
 
@@ -48,4 +49,11 @@ def require_positive(source: str, table: pd.DataFrame) -> None:
         raise InputError(
             f"{source}: {table.columns[column]} is {table.iat[row, column]:g} on {table.index[row]:%Y-%m-%d}, "
             "but a price must be above zero. Mend it or leave it empty."
+        )
+
+
+def require_daily(source: str, dates: pd.DatetimeIndex) -> None:
+    if spacing := why_not_daily(dates):
+        raise InputError(
+            f"{source}: the closes are {spacing}. Give daily ones, or leave those out with --start or --end."
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from backtester.api.closes import Closes, Day, Options, open_closes, require_positive
+from backtester.api.closes import Closes, Day, Options, open_closes, require_daily, require_positive
 from backtester.api.page import Reported, simulated_notice
 from backtester.clustering.regimes import MIN_DAYS, RegimeFits, describe_days
 from backtester.data.dataset import Dataset
@@ -60,6 +60,7 @@ def regimes(
     source, series, simulated = _one_series(closes, column)
     series = options.within(series.dropna()).rename_axis("date")
     require_positive(source, series.to_frame())
+    require_daily(source, series.index)
     days = describe_days(series)
     if not (least := max(MIN_DAYS, k or 0)) <= len(days) <= MAX_DAYS:
         raise InputError(f"Regimes need from {least} to {MAX_DAYS:,} days; {source} has {len(days):,} in that period.")

@@ -23,7 +23,7 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
     records: dict[str, list[tuple[pd.Timestamp, float, int]]] = defaultdict(list)
     top_places = []
     for decision in backtest.walk.decisions:
-        if (returns := timeline.next_returns.get(decision.date)) is None:
+        if (returns := timeline.holding_returns.get(decision.date)) is None:
             continue
         inputs = {
             "The score": decision.scores.to_frame(),
@@ -34,7 +34,7 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
             if table is not None and len(table):
                 for name, ic, count in _rank_ics(table, returns):
                     records[title.format(name)].append((decision.date, ic, count))
-        places = returns[decision.scores.index].rank()
+        places = returns[decision.scores.index].dropna().rank()
         top_places += list((places.iloc[: min(10, len(places) // 4)] - 0.5) / max(len(places), 1))
 
     found = {

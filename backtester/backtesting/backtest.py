@@ -1,6 +1,6 @@
 """One strategy's scores traded beside the baselines, before any evaluation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from backtester.accounting.book import Book
 from backtester.accounting.overlay import Overlaid, scale_book
 from backtester.backtesting.terms import account_of, policy_of, ranking_of
 from backtester.config import Config
+from backtester.data.spacing import why_not_daily
 from backtester.portfolio.overlay import exposures
 from backtester.scoring.decision import Walk
 from backtester.scoring.timeline import Timeline
@@ -52,16 +53,39 @@ class Backtest:
         }
 
     @cached_property
+    def scored_names(self) -> Book:
+        """The baseline, among only the companies that were scored."""
+        book = self.book
+        rankings = [replace(ranking, eligible=None) for ranking in book.rankings]
+        return Book.of(book.account, book.policy.baseline(), book.periods, rankings)
+
+    @cached_property
+    def why_no_benchmark(self) -> str | None:
+        """Every series must cover the same days, so it has to be daily and to span the run."""
+        days = self.book.equity.index
+        if cause := self.timeline.why_unusable("benchmark", since=days[0]):
+            return cause
+        quoted = self.timeline.history.market["benchmark"].dropna().index
+        if quoted[0] > days[0] or (days > quoted[-1]).sum() > 5:
+            return f"the dataset's runs from {quoted[0]:%Y-%m-%d} to {quoted[-1]:%Y-%m-%d}, which does not span the run"
+        return None
+
+    @cached_property
     def benchmark(self) -> pd.Series | None:
-        """None unless it spans the whole run, since every series must cover the same days."""
+        """Scaled to the capital. A day without a close has the last one."""
         levels = self.timeline.history.market_series("benchmark")
-        if levels is None:
+        if levels is None or self.why_no_benchmark:
             return None
         levels = levels[self.walk.decisions[0].date :]
-        ends = self.timeline.history.market["benchmark"].last_valid_index()
-        if pd.isna(levels.iloc[0]) or (levels.index > ends).sum() > 5:
-            return None
         return levels / levels.iloc[0] * self.config.portfolio.capital
+
+    @cached_property
+    def factors(self) -> tuple[pd.DataFrame, dict[str, str]]:
+        """The dataset's daily factors over the run, and what is wrong with each of the others."""
+        days = self.book.equity.index
+        table = self.timeline.dataset.factors.drop(columns=["rf", "risk_free"], errors="ignore")[days[0] : days[-1]]
+        sparse = {name: cause for name in table if (cause := why_not_daily(table[name].dropna().index))}
+        return table.drop(columns=list(sparse)), sparse
 
     @cached_property
     def equity(self) -> pd.DataFrame:

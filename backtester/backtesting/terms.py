@@ -22,4 +22,4 @@ def account_of(settings: Portfolio, timeline: Timeline) -> Account:
 def ranking_of(decision: Decision, timeline: Timeline) -> Ranking:
     """Where scores end: a policy sees only their order."""
     columns = timeline.history.tickers.get_indexer(decision.scores.index)
-    return Ranking(timeline.cross_section(decision.date), columns[None])
+    return Ranking(timeline.cross_section(decision.date), columns[None], decision.eligible)

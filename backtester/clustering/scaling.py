@@ -29,3 +29,11 @@ def deciles(features: pd.DataFrame) -> pd.DataFrame:
     ranks = features.rank().to_numpy()
     counts = np.maximum((~np.isnan(ranks)).sum(axis=0), 1)
     return pd.DataFrame(np.floor(10 * (ranks - 0.5) / counts), features.index, features.columns, dtype="float32")
+
+
+def mean_rank(parts: pd.DataFrame) -> pd.Series:
+    """Each company's mean percentile over the columns, 0 to 1. A missing part counts as 0.5; with none, it is NaN.
+
+    A mean of only the parts that a company has would put incomplete companies at both extremes.
+    """
+    return parts.rank(pct=True).fillna(0.5).mean(axis=1).where(parts.notna().any(axis=1))

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from backtester.data.history import MAX_GAP_DAYS, History
+from backtester.data.spacing import year_length
 
-TRADING_DAYS = 252
 NEVER = np.iinfo(np.int64).max
 
 
@@ -34,7 +34,7 @@ class Valuation:
         rate = history.market_series("risk_free")
         self.daily_rate = np.zeros(len(history.calendar))
         if rate is not None:
-            self.daily_rate[1:] = rate.fillna(0).to_numpy()[:-1] / TRADING_DAYS
+            self.daily_rate[1:] = rate.fillna(0).to_numpy()[:-1] / year_length(history.calendar)
         self.cash_index = np.cumprod(1 + self.daily_rate)
 
     def growth(self, start: int, end: int, horizon: int = NEVER - 1) -> tuple[np.ndarray, np.ndarray]:
@@ -61,8 +61,8 @@ class Valuation:
         """Whether a holder of each ticker has been paid out by `day`."""
         return np.where(self.delisting_day == NEVER, self._written_off[day], self.delisting_day <= day)
 
-    def returns(self, start: int, end: int) -> pd.Series:
-        """The total return, close to close, of each company in the universe at `start`, as known at `end`."""
-        columns = self.history.universe(start)
-        growth, _ = self.growth(start, end, horizon=end)
-        return pd.Series(growth[-1, columns] - 1, self.history.tickers[columns], name="return")
+    def returns(self, columns: np.ndarray, start: int, end: int, horizon: int = NEVER - 1) -> pd.Series:
+        """By ticker, the total return from close to close; NaN without a price at `start`. `horizon` is `growth`'s."""
+        growth = self.growth(start, end, horizon)[0][-1, columns]
+        gains = np.where(self.priced[start, columns], growth - 1, np.nan)
+        return pd.Series(gains, self.history.tickers[columns], name="return")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from backtester.data.valuation import TRADING_DAYS
+from backtester.data.spacing import year_length
 from backtester.evaluation.performance import NO_VARIANCE, daily_returns
 from backtester.record import Figure, Record
 
@@ -33,13 +33,16 @@ def attribution(equity: pd.DataFrame, daily_rate: np.ndarray, factors: pd.DataFr
     """Beta to the benchmark (else to equal weight), and alpha after the factors (else after that).
 
     Both are least squares on daily returns in excess of `daily_rate`. None for under 60 days.
+    The benchmark is NaN on days without a close: carried forward, it would pull beta towards zero.
     """
     market = "benchmark" if "benchmark" in equity else "equal_weight"
     excess = pd.DataFrame(daily_returns(equity) - daily_rate[:, None], equity.index[1:], equity.columns)
+    quoted = equity[market].notna().to_numpy()
+    excess[market] = excess[market].where(quoted[1:] & quoted[:-1])
     against_market = _regress(excess["strategy"], excess[[market]])
     if against_market is None:
         return None
-    factors = factors.drop(columns=["rf", "risk_free"], errors="ignore").reindex(excess.index).dropna(axis=1, how="all")
+    factors = factors.reindex(excess.index).dropna(axis=1, how="all")
     against_factors = _regress(excess["strategy"], factors) or against_market
     return Attribution(beta=against_market.loadings[market].value, beta_to=market, **dict(against_factors))
 
@@ -55,7 +58,7 @@ def _regress(excess: pd.Series, factors: pd.DataFrame) -> Regression | None:
     fit = OLS(excess.to_numpy(), design).fit(cov_type="HAC", cov_kwds={"maxlags": HAC_LAGS})
     t = fit.params / np.where(fit.bse > NO_VARIANCE, fit.bse, np.nan)
     return Regression(
-        alpha=fit.params[0] * TRADING_DAYS,
+        alpha=fit.params[0] * year_length(excess.index),
         alpha_t=t[0],
         r_squared=fit.rsquared,
         days=len(factors),

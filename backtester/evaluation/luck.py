@@ -8,6 +8,7 @@ import pandas as pd
 
 from backtester.accounting.book import Book, trade
 from backtester.accounting.ledger import Ledger
+from backtester.data.spacing import year_length
 from backtester.evaluation.performance import cagr, daily_returns, sharpe
 from backtester.evaluation.random_ranks import imitate
 from backtester.evaluation.trading import yearly_turnover
@@ -46,9 +47,9 @@ class RandomBooks:
 
         p = (1 + random portfolios with a Sharpe as high as that of `equity`) / (1 + random portfolios).
         """
-        values = self.values.loc[equity.index].to_numpy()
-        sharpes = sharpe(daily_returns(values) - daily_rate[:, None])
-        own = sharpe(daily_returns(equity) - daily_rate)
+        values, year = self.values.loc[equity.index].to_numpy(), year_length(equity.index)
+        sharpes = sharpe(daily_returns(values) - daily_rate[:, None], year)
+        own = sharpe(daily_returns(equity) - daily_rate, year)
         luck = Luck(
             p_value=np.nan if np.isnan(own) else (1 + np.sum(sharpes >= own - 1e-9)) / (1 + len(sharpes)),
             portfolios=len(sharpes),

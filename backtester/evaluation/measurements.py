@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
+from backtester.defaults import MIN_COVERAGE
 from backtester.evaluation.attribution import Attribution, attribution
-from backtester.evaluation.caveats import DataFigures, data_figures, run_notes
+from backtester.evaluation.data_figures import DataFigures, data_figures
 from backtester.evaluation.intervals import Intervals, intervals
 from backtester.evaluation.luck import Luck
+from backtester.evaluation.notes import run_notes
 from backtester.evaluation.performance import Performance, performance
 from backtester.evaluation.signal import Signal
 from backtester.evaluation.spells import AfterRegime, Drawdown, Episode, by_regime, episodes, worst_drawdowns
@@ -41,6 +43,7 @@ class Measurements(Record):
     overlay: Annotated[OverlayFigures | None, OMITTED_IF_NONE] = None
     slots: Annotated[BookFigures | None, OMITTED_IF_NONE] = None
     uncapped: Annotated[BookFigures | None, OMITTED_IF_NONE] = None
+    scored_names: Annotated[BookFigures | None, OMITTED_IF_NONE] = None  # where under 90% of members are scored
     signal: Signal
     luck: Luck
     intervals: OrEmpty[Intervals]
@@ -55,9 +58,12 @@ class Measurements(Record):
 def measure(backtest: Backtest, decisions: pd.DataFrame, signal: Signal, luck: Luck, rate: np.ndarray) -> Measurements:
     """`decisions` is the table of them, and `rate` the risk-free return of each day but the first."""
     dataset, equity = backtest.timeline.dataset, backtest.equity.set_index("date")
+    compared = dict(backtest.books)
+    if (decisions.loc[decisions["traded"], "share_scored"] < MIN_COVERAGE).any():
+        compared["scored_names"] = backtest.scored_names
     books = {
         name: BookFigures(**dict(performance(book.equity, rate)), **dict(Trading.of(book)))
-        for name, book in backtest.books.items()
+        for name, book in compared.items()
     }
     overlaid, break_even = backtest.overlaid, break_even_bps(backtest.book, backtest.books["equal_weight"])
     return Measurements(
@@ -72,13 +78,21 @@ def measure(backtest: Backtest, decisions: pd.DataFrame, signal: Signal, luck: L
         else None,
         slots=books.get("slots"),
         uncapped=books.get("uncapped"),
+        scored_names=books.get("scored_names"),
         signal=signal,
         luck=luck,
-        intervals=intervals(equity, rate, backtest.config.seed),
-        attribution=attribution(equity, rate, dataset.factors),
+        intervals=intervals(
+            equity.assign(**{name: book.equity for name, book in compared.items()}), rate, backtest.config.seed
+        ),
+        attribution=attribution(_as_quoted(equity, dataset.market), rate, backtest.factors[0]),
         drawdowns=worst_drawdowns(equity["strategy"]),
         episodes={} if dataset.simulated else episodes(equity),
         by_regime={} if backtest.regimes is None else by_regime(equity, backtest.regimes, rate),
         data=data_figures(backtest, decisions),
         notes=run_notes(backtest),
     )
+
+
+def _as_quoted(equity: pd.DataFrame, market: pd.DataFrame) -> pd.DataFrame:
+    """With the benchmark's own closes in place of those that were carried forward."""
+    return equity.assign(benchmark=market["benchmark"]) if "benchmark" in equity else equity

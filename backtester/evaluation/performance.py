@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.data.valuation import TRADING_DAYS
+from backtester.data.spacing import year_length
 from backtester.record import Figure, Record
 
 DAYS_IN_YEAR = 365.25
@@ -41,9 +41,9 @@ def cagr(growth: Any, dates: pd.DatetimeIndex) -> Any:
         return np.power(growth, 1 / years(dates)) - 1
 
 
-def sharpe(excess: np.ndarray) -> Any:
-    """Mean daily excess return over its sample deviation, times sqrt(252)."""
-    return _annualised(excess.mean(axis=0), deviation(excess))
+def sharpe(excess: np.ndarray, year: int) -> Any:
+    """Mean daily excess return over its sample deviation, times the root of `year`, in trading days."""
+    return _annualised(excess.mean(axis=0), deviation(excess), year)
 
 
 def deviation(returns: np.ndarray) -> Any:
@@ -57,16 +57,16 @@ def drawdown(values: pd.Series) -> pd.Series:
 
 def performance(values: pd.Series, daily_rate: Any = 0.0) -> Performance:
     """`values` starts at the capital; `daily_rate` is the risk-free return of each later day."""
-    returns = daily_returns(values)
+    returns, year = daily_returns(values), year_length(values.index)
     excess = returns - daily_rate
     growth, worst = cagr(values.iloc[-1] / values.iloc[0], values.index), drawdown(values).min()
     months = period_returns(values, "M")
     return Performance(
         cagr=growth,
-        sharpe=sharpe(excess),
+        sharpe=sharpe(excess, year),
         max_drawdown=worst,
-        volatility=deviation(returns) * np.sqrt(TRADING_DAYS),
-        sortino=_annualised(excess.mean(), np.sqrt(np.mean(np.minimum(excess, 0) ** 2))),
+        volatility=deviation(returns) * np.sqrt(year),
+        sortino=_annualised(excess.mean(), np.sqrt(np.mean(np.minimum(excess, 0) ** 2)), year),
         calmar=growth / -worst if worst < -NO_VARIANCE else np.nan,
         hit_rate=(months > NO_VARIANCE).mean(),
         final_value=values.iloc[-1],
@@ -82,5 +82,5 @@ def period_returns(values: Any, period: str) -> Any:
     return closes / opens - 1
 
 
-def _annualised(mean: Any, spread: Any) -> Any:
-    return mean / np.where(spread > NO_VARIANCE, spread, np.nan) * np.sqrt(TRADING_DAYS)
+def _annualised(mean: Any, spread: Any, year: int) -> Any:
+    return mean / np.where(spread > NO_VARIANCE, spread, np.nan) * np.sqrt(year)

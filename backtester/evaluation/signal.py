@@ -1,5 +1,7 @@
 """How well the scores ranked what came next, whatever the portfolio made of them."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from backtester.scoring.decision import Decision
 from backtester.scoring.timeline import Timeline
 
 MAX_T = 999  # an IC that never varies would have an infinite t
+THIN_COUNT = 30
 
 
 class RankICs(Record):
@@ -51,12 +54,18 @@ def mean_and_t(values: pd.Series) -> tuple[float, float]:
     return values.mean(), float(np.clip(values.mean() / max(error, NO_VARIANCE), -MAX_T, MAX_T))
 
 
+def thin_decisions(decisions: list[Decision]) -> np.ndarray:
+    """Whether each scored under 30 companies, and under half as many as the fullest. It then counts in no figure."""
+    counts = np.array([len(decision.scores) for decision in decisions])
+    return (counts < THIN_COUNT) & (2 * counts < counts.max())
+
+
 def rank_ics(timeline: Timeline, decisions: list[Decision]) -> pd.DataFrame:
-    """By decision: Spearman's correlation of scores with the period's returns, and with those less their group's."""
+    """By decision: Spearman's correlation of scores with returns, fill to fill, and with those less their group's."""
     table = pd.DataFrame(np.nan, pd.DatetimeIndex([each.date for each in decisions]), ["rank_ic", "peer_rank_ic"])
-    for row, decision in enumerate(decisions):
-        if decision.date in timeline.next_returns:
-            returns = timeline.next_returns[decision.date].reindex(decision.scores.index)
+    for row, (decision, thin) in enumerate(zip(decisions, thin_decisions(decisions), strict=True)):
+        if decision.date in timeline.holding_returns and not thin:
+            returns = timeline.holding_returns[decision.date].reindex(decision.scores.index)
             table.iat[row, 0] = correlation(decision.scores.to_numpy(), returns.to_numpy())
             if (groups := decision.diagnostics.columns.get(GROUP)) is not None:
                 relative = returns - returns.groupby(groups.reindex(returns.index).array).transform("mean")
@@ -64,15 +73,27 @@ def rank_ics(timeline: Timeline, decisions: list[Decision]) -> pd.DataFrame:
     return table
 
 
+def quantile_means(scores: np.ndarray, returns: np.ndarray, quantiles: int) -> np.ndarray:
+    """The mean return of each equal share of the companies, the lowest scores first.
+
+    Tied scores share their mean return, and a company on a boundary counts in part on each side.
+    """
+    _, level, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    companies, sums = np.append(0, counts.cumsum()), np.append(0, np.bincount(level, returns).cumsum())
+    cuts = np.linspace(0, len(scores), quantiles + 1)
+    return np.diff(np.interp(cuts, companies, sums)) / np.diff(cuts)
+
+
 def describe_signal(timeline: Timeline, decisions: list[Decision], ics: pd.DataFrame) -> Signal:
     """`ics` is what `rank_ics` gave."""
     deciles, tilts = [], []
     previous = pd.Series(dtype=float)
-    for decision in decisions:
+    for decision in compress(decisions, ~thin_decisions(decisions)):
         scores, section = decision.scores, timeline.cross_section(decision.date)
-        if len(scores) >= 10 and decision.date in timeline.next_returns:
-            returns = timeline.next_returns[decision.date].reindex(scores.index).to_numpy()
-            deciles.append([part.mean() for part in np.array_split(returns, 10)][::-1])
+        if decision.date in timeline.holding_returns:
+            returns = timeline.holding_returns[decision.date].reindex(scores.index).to_numpy()
+            if (known := ~np.isnan(returns)).sum() >= 3:  # as for a correlation
+                deciles.append(quantile_means(scores.to_numpy()[known], returns[known], 10))
         columns = timeline.history.tickers.get_indexer(scores.index)
         others = section.volatility[columns], section.market_cap[columns], previous.reindex(scores.index).to_numpy()
         tilts.append([correlation(scores.to_numpy(), other) for other in others])

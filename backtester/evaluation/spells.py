@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from backtester.data.spacing import year_length
 from backtester.evaluation.performance import NO_VARIANCE, daily_returns, drawdown, sharpe
 from backtester.record import Figure, Record
 
@@ -64,10 +65,10 @@ def episodes(equity: pd.DataFrame) -> dict[str, Episode]:
 def by_regime(equity: pd.DataFrame, regimes: pd.Series, daily_rate: np.ndarray) -> dict[str, AfterRegime]:
     """Results on the days after each regime's days. The same day's would be circular: a fall makes a selloff."""
     returns, before = daily_returns(equity), regimes.iloc[:-1]
-    found = {}
+    found, year = {}, year_length(equity.index)
     for regime in sorted(before.dropna().unique()):
         days = (before == regime).to_numpy()
-        means, sharpes = returns[days].mean(axis=0), sharpe(returns[days] - daily_rate[days, None])
+        means, sharpes = returns[days].mean(axis=0), sharpe(returns[days] - daily_rate[days, None], year)
         figures = {name: DailyResult(mean_return=means[n], sharpe=sharpes[n]) for n, name in enumerate(equity)}
         found[regime] = AfterRegime(days=days.sum(), **figures)
     return found

@@ -7,6 +7,7 @@ import pandas as pd
 
 from backtester.data.coverage import percent_down
 from backtester.defaults import MIN_COVERAGE
+from backtester.evaluation.intervals import Bounds
 from backtester.evaluation.measurements import Measurements
 from backtester.record import Record
 
@@ -61,11 +62,19 @@ def _returns(metrics: Measurements) -> str:
     own, baseline = metrics.strategy.cagr, metrics.equal_weight.cagr
     if not (isfinite(own) and isfinite(baseline)):
         return "The run is too short for a yearly return."
+    bounds = metrics.intervals
     sentence = f"It earned {own:.1%} a year against {baseline:.1%} for all members at equal weight"
-    if metrics.intervals:
-        low, high = metrics.intervals.lead_over_equal_weight.cagr
-        sentence += f" (95% interval for the lead: {100 * low:+.1f} to {100 * high:+.1f} points)"
+    sentence += _lead(bounds.lead_over_equal_weight if bounds else None)
+    if metrics.scored_names:
+        sentence += f", and {metrics.scored_names.cagr:.1%} for those that it scored"
+        sentence += _lead(bounds.lead_over_scored_names if bounds else None)
     return sentence + "."
+
+
+def _lead(bounds: Bounds | None) -> str:
+    if bounds is None:
+        return ""
+    return f" (95% interval for the lead: {100 * bounds.cagr[0]:+.1f} to {100 * bounds.cagr[1]:+.1f} points)"
 
 
 def _weaknesses(metrics: Measurements, decisions: pd.DataFrame, min_coverage: float) -> Iterator[str]:
@@ -78,8 +87,6 @@ def _weaknesses(metrics: Measurements, decisions: pd.DataFrame, min_coverage: fl
         yield "there is no membership table, so every priced ticker counts and survivors may be over-represented"
     if data.undated_filings > 0:
         yield f"{max(data.undated_filings, 0.01):.0%} of filings are undated, and taken as known after 90 days"
-    if (data.weekend_days or 0) > 0.1:
-        yield "the prices include weekends, while Sharpe ratios and interest take a year as 252 days"
     floor = max(min_coverage, MIN_COVERAGE)
     for column, what in (("coverage", "coverage"), ("share_scored", "the share scored")):
         low = decisions[decisions[column] < floor]

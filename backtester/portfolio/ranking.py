@@ -13,6 +13,7 @@ class Ranking:
 
     section: CrossSection
     columns: np.ndarray
+    eligible: int | None = None  # only so many of the best may be held; None is all
 
     def __len__(self) -> int:
         return self.columns.shape[1]

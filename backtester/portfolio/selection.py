@@ -30,6 +30,8 @@ class Selection:
             vacant = self.slots - chosen.sum(axis=1) - wanted.sum(axis=1)
             new &= new.cumsum(axis=1) <= vacant[:, None]
         chosen[:, : self.top] |= new
+        if ranking.eligible is not None:
+            chosen[:, ranking.eligible :] = False
         wanted.put(places[chosen], True)
         return wanted
 

@@ -14,6 +14,7 @@ LABELS = {
     "overlay": "With overlay",
     "slots": "Fixed slots",
     "uncapped": "Without slot limit",
+    "scored_names": "All that were scored",
 }
 _PERCENT_ENDINGS = ("_yield", "_margin", "_growth", "_to_assets", "accruals")
 

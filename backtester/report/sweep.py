@@ -37,7 +37,14 @@ def sweep_summary(name: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:
     ]
     if failures:
         failures.append(f"{metrics.failed} of {metrics.trials} trials failed; sweep.csv has each one's error.")
-    return "\n\n".join([f"{title}\n{caption}", text_table(rows.reset_index()), paragraph(metrics.verdict), *failures])
+    return "\n\n".join(
+        [
+            f"{title}\n{caption}",
+            text_table(rows.reset_index()),
+            *map(paragraph, [metrics.verdict, *metrics.notes]),
+            *failures,
+        ]
+    )
 
 
 def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:

@@ -1,6 +1,6 @@
 """What the walk forward gives: a decision for each date."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -15,19 +15,26 @@ class Decision:
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     features: pd.DataFrame | None = None  # a model's inputs,
     importance: dict[str, float] = field(default_factory=dict)  # and the weight that it gave to each
+    eligible: int | None = None  # if the scores were True and False: how many were True
+
+    def scored(self, scores: pd.Series, seed: int) -> "Decision":
+        """With these scores, as numbers and best first."""
+        eligible = int(scores.sum()) if scores.dtype == bool else None
+        return replace(self, scores=_best_first(scores.astype(float), self.date, seed), eligible=eligible)
 
 
 @dataclass(frozen=True)
 class Walk:
     decisions: list[Decision]  # their scores are sorted, best first
     training_only: list[Decision] = field(default_factory=list)
+    late_start: str | None = None  # a note, if coverage delayed the first decision
 
     @property
     def dates(self) -> pd.DatetimeIndex:
         return pd.DatetimeIndex([decision.date for decision in self.decisions])
 
 
-def best_first(scores: pd.Series, date: pd.Timestamp, seed: int) -> pd.Series:
+def _best_first(scores: pd.Series, date: pd.Timestamp, seed: int) -> pd.Series:
     """Ties break by a seeded hash of date and ticker, since the alphabet would favour the same names."""
     salted = f"{seed} {date:%Y-%m-%d} " + scores.index.to_numpy(dtype=object)
     return scores.iloc[np.lexsort([pd.util.hash_array(salted, categorize=False), -scores.to_numpy()])]

@@ -16,7 +16,7 @@ from backtester.data.history import History
 from backtester.diagnostics import GROUP, Diagnostics
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers
-from backtester.scoring.decision import Decision, Walk, best_first
+from backtester.scoring.decision import Decision, Walk
 from backtester.scoring.fitting import Examples, FitInputs, Prediction, estimator_key, fit_and_predict, fit_key
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.schedule import Schedule
@@ -44,7 +44,7 @@ def learn_and_score(
     labelled = {earlier for window in windows.values() for earlier in window}
     needed = sorted(labelled.union(dates), reverse=not dates.is_monotonic_increasing)
 
-    items = [(date, timeline.next_returns[date] if date in labelled else None) for date in needed]
+    items = [(date, timeline.label_returns[date] if date in labelled else None) for date in needed]
     task = partial(_describe, strategy, timeline.schedule)
     described = dict(zip(needed, workers.map(task, timeline.history, items, "Features"), strict=True))
 
@@ -135,8 +135,7 @@ def _scored(strategy: LoadedStrategy, decision: Decision, prediction: Prediction
         returned = user.score_predictions(pd.DataFrame(prediction.values, tickers, prediction.columns))
         scores = clean_scores(returned, tickers, tickers)
     return replace(
-        decision,
-        scores=best_first(scores, decision.date, strategy.context.seed),
+        decision.scored(scores, strategy.context.seed),
         diagnostics=decision.diagnostics | user._diagnostics,
         importance=prediction.importance,
     )

@@ -18,9 +18,9 @@ def walk_regimes(
 ) -> pd.Series | None:
     """Each day's regime from the first of `decisions` on, by centres fitted on the days before the latest one.
 
-    NaN until there are enough days to fit, and on days without a Nasdaq close. None without the series.
+    NaN until there are enough days to fit, and on days without a Nasdaq close. None without a daily series.
     """
-    if timeline.history.market_series("nasdaq") is None:
+    if timeline.why_unusable("nasdaq"):
         return None
     days = describe_days(timeline.history.market["nasdaq"])
     cuts = [*days.index.searchsorted(decisions), len(days)]

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from backtester.config import Config
-from backtester.data.checks.calendar import calendar_faults
+from backtester.data.checks.run_faults import run_faults
 from backtester.data.coverage import first_covered, percent_down
 from backtester.data.cross_section import CrossSection
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
+from backtester.data.spacing import LONGEST_HOLIDAY, why_not_daily
 from backtester.data.valuation import Valuation
 from backtester.errors import InputError
 from backtester.scoring.schedule import Schedule
@@ -27,7 +28,7 @@ class Timeline:
             if config.end < self.history.calendar[-1].date():
                 self.history = self.history.until(pd.Timestamp(config.end))
         self.calendar = self.history.calendar
-        for fault in calendar_faults(dataset.adj_close[: self.calendar[-1]]):
+        for fault in run_faults(dataset, self.calendar[-1]):
             raise InputError(fault)
         self.schedule = Schedule.quarterly(self.calendar, config.lag_days)
         self.decisions = self.schedule.dates
@@ -43,13 +44,31 @@ class Timeline:
         return Valuation(self.history, self.decisions)
 
     @cached_property
-    def next_returns(self) -> dict[pd.Timestamp, pd.Series]:
-        """For each decision but the last, the returns from its close to the next one's."""
+    def label_returns(self) -> dict[pd.Timestamp, pd.Series]:
+        """By decision, its universe's returns from its close to the next one's, as known then."""
         return {
-            date: self.valuation.returns(period.day, period.next_day)
-            for date, period in self.schedule.periods.items()
-            if period.next_day is not None
+            date: self.valuation.returns(
+                self.history.universe(each.day), each.day, each.next_day, horizon=each.next_day
+            )
+            for date, each in self.schedule.periods.items()
+            if each.next_day is not None
         }
+
+    @cached_property
+    def holding_returns(self) -> dict[pd.Timestamp, pd.Series]:
+        """By decision, what a holder of each company in its universe got from its fill to the next one's."""
+        return {
+            date: self.valuation.returns(self.history.universe(each.day), each.fill, each.next_fill)
+            for date, each in self.schedule.periods.items()
+            if each.fill is not None and each.next_fill is not None
+        }
+
+    def why_unusable(self, name: str, since: pd.Timestamp | None = None) -> str | None:
+        """What keeps a column of the market table from being used as a daily series, if anything."""
+        if self.history.market_series(name) is None:
+            return f"the dataset's market table has no {name} column"
+        spacing = why_not_daily(self.history.market[name][since:].dropna().index, LONGEST_HOLIDAY)
+        return spacing and f"the {name} is not daily, but {spacing}"
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
@@ -62,6 +81,19 @@ class Timeline:
     def with_history(self, days: int) -> pd.DatetimeIndex:
         """The decisions that have at least `days` trading days before them."""
         return self.decisions[self.calendar.get_indexer(self.decisions) >= days]
+
+    def late_start(self, config: Config, history_days: int, first: pd.Timestamp) -> str | None:
+        """A note, if coverage is what kept a run from beginning before its `first` decision."""
+        passed_over = self.with_history(history_days)
+        passed_over = self.coverage["coverage"][passed_over[passed_over < first]]
+        if config.start or passed_over.empty or passed_over.iloc[-1] >= config.min_coverage:
+            return None
+        date, share = passed_over.index[-1], passed_over.iloc[-1]
+        return (
+            f"The run starts on {first:%Y-%m-%d}, not {passed_over.index[0]:%Y-%m-%d}, since prices cover only "
+            f"{percent_down(share)} of members on {date:%Y-%m-%d}, under min_coverage = {config.min_coverage}. Add "
+            "the missing prices (backtester check lists them), or lower min_coverage and accept survivorship bias."
+        )
 
     def candidates(self, config: Config, history_days: int) -> pd.DatetimeIndex:
         """The decisions that a run may trade, going by `start`, coverage and price history."""

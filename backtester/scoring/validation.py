@@ -10,8 +10,10 @@ from backtester.errors import InputError
 
 
 def clean_scores(scores: Any, universe: pd.Index, known: pd.Index) -> pd.Series:
-    """Finite scores for tickers in the universe. Other tickers are skipped: they cannot be bought."""
+    """Finite numbers, or True and False, for tickers in the universe. Others cannot be bought, and are skipped."""
     scores = _by_ticker("score", scores, pd.Series, universe, known)
+    if pd.api.types.infer_dtype(scores, skipna=True) == "boolean":
+        return scores.dropna().astype(bool).rename("score")
     try:
         scores = scores.astype(float)
     except (TypeError, ValueError):

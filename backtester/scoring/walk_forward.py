@@ -3,6 +3,7 @@
 The dates are independent, so they run in parallel.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -11,7 +12,7 @@ from backtester.config import Config
 from backtester.data.history import History
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers
-from backtester.scoring.decision import Decision, Walk, best_first
+from backtester.scoring.decision import Decision, Walk
 from backtester.scoring.learning import learn_and_score
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.schedule import Schedule
@@ -30,7 +31,8 @@ def walk_forward(
 
     `since` leaves out the decisions before the one in force on that day.
     """
-    dates = timeline.candidates(config, strategy.history_days())
+    history_days = strategy.history_days()
+    dates = timeline.candidates(config, history_days)
     if since is not None:
         dates = dates[max(dates.searchsorted(since, "right") - 1, 0) :]
     walk = score_dates(strategy, timeline, dates, workers, may_start_later=config.start is None)
@@ -41,7 +43,7 @@ def walk_forward(
             f"{strategy.name} scored no company at any decision. Does the dataset have what it reads? "
             "Valuation ratios need fundamentals with shares, and raw_close in prices."
         )
-    return walk
+    return replace(walk, late_start=timeline.late_start(config, history_days, walk.dates[0]))
 
 
 def score_dates(
@@ -65,4 +67,4 @@ def _score(strategy: LoadedStrategy, schedule: Schedule, history: History, date:
         return Decision(date)
     with strategy.fresh(date) as user:
         scores = clean_scores(user.score(past), universe, history.tickers)
-        return Decision(date, best_first(scores, date, strategy.context.seed), user._diagnostics)
+        return Decision(date, diagnostics=user._diagnostics).scored(scores, strategy.context.seed)

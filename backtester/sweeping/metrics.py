@@ -10,6 +10,7 @@ import pandas as pd
 
 from backtester.backtesting.provenance import Provenance
 from backtester.config import Config
+from backtester.data.spacing import year_length
 from backtester.errors import InputError
 from backtester.evaluation.luck import Luck, random_books
 from backtester.evaluation.performance import Performance, daily_returns, performance
@@ -42,6 +43,7 @@ class SweepMetrics(Record):
     seed_noise: dict[str, SeedNoise]
     silhouette_choice: dict[int, int]  # at how many decisions each value of a setting had the best silhouette,
     silhouette_setting: Annotated[str | None, OMITTED_IF_NONE]  # and that setting's key
+    notes: list[str]
     provenance: Provenance
 
 
@@ -79,11 +81,12 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
         equal_weight=performance(values["equal_weight"], rate),
         luck=random_books(backtest.book, backtest.config.seed).test(values["strategy"], rate)[0],
         deflated_sharpe=confidence,
-        hurdle=hurdle,
+        hurdle=hurdle * np.sqrt(year_length(days)),
         overfitting_probability=overfitting,
         seed_noise=noise,
         silhouette_choice=choices,
         silhouette_setting=setting,
+        notes=[backtest.walk.late_start] if backtest.walk.late_start else [],
         provenance=provenance,
     )
     return table.assign(error=pd.Series(search.errors, dtype="str")), metrics, backtest.config

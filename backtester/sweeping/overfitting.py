@@ -9,7 +9,6 @@ from itertools import combinations
 
 import numpy as np
 
-from backtester.data.valuation import TRADING_DAYS
 from backtester.evaluation.performance import NO_VARIANCE, sharpe
 
 BLOCKS = 16
@@ -34,17 +33,17 @@ def probabilistic_sharpe(observed: float, hurdle: float, days: int, skew: float,
 
 
 def deflated_sharpe(returns: np.ndarray, best: int, trials: int) -> tuple[float, float]:
-    """The deflated Sharpe ratio of column `best` of days x variants, and the annualised hurdle that it faced."""
+    """The deflated Sharpe ratio of column `best` of days x variants, and the hurdle that it faced."""
     from scipy.stats import kurtosis, skew
 
-    sharpes = sharpe(returns) / np.sqrt(TRADING_DAYS)
+    sharpes = sharpe(returns, year=1)
     if np.isnan(sharpes[best]):
         return np.nan, np.nan
     defined = sharpes[~np.isnan(sharpes)]
     hurdle = expected_best_sharpe(trials, defined.var(ddof=1) if len(defined) > 1 else 0.0)
     own = returns[:, best]
     confidence = probabilistic_sharpe(sharpes[best], hurdle, len(own), skew(own), kurtosis(own, fisher=False))
-    return confidence, hurdle * np.sqrt(TRADING_DAYS)
+    return confidence, hurdle
 
 
 def overfitting_probability(excess: np.ndarray, blocks: int = BLOCKS) -> float:

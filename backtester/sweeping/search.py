@@ -83,7 +83,7 @@ class Search:
         if self.series == "overlay":
             regimes = walk_regimes(timeline, walk.dates, strategy.context, session.workers)
             if regimes is None:
-                raise InputError("The overlay cannot vary: the dataset's market table has no nasdaq column.")
+                raise InputError(f"The overlay cannot vary: {timeline.why_unusable('nasdaq')}.")
         by_decision = rank_ics(timeline, walk.decisions).join(diagnostic_figures(walk.decisions))
         baselines: dict[object, pd.Series] = {}
         for number in track(numbers, "Trading", len(numbers)):

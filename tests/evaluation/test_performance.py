@@ -52,10 +52,10 @@ def test_metrics_agree_with_empyrical(small_result):
     assert yearly.tolist() == pytest.approx(empyrical.aggregate_returns(own, "yearly").tolist())
 
 
-def test_rank_ic_is_against_the_return_to_the_next_decision(small_result):
+def test_rank_ic_is_spearman_s(small_result):
     first = small_result.scores["date"].iloc[0]
     scores = small_result.scores[small_result.scores["date"] == first].set_index("ticker")["score"]
-    returns = backtester.backtest("value", small_result.dataset).timeline.next_returns[first]
+    returns = backtester.backtest("value", small_result.dataset).timeline.holding_returns[first]
     ics = small_result.decisions.set_index("date")["rank_ic"]
     assert ics[first] == pytest.approx(spearmanr(scores, returns[scores.index]).statistic)
     assert small_result.metrics["signal"]["rank_ic_t"] == pytest.approx(ics.mean() / ics.sem())

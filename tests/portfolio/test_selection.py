@@ -85,3 +85,13 @@ def test_every_series_starts_at_the_capital_on_the_first_decision():
     assert list(equity) == ["date", "strategy", "equal_weight", "benchmark", "slots"]
     assert equity.iloc[0].tolist() == [pd.Timestamp("2020-03-02"), 100, 100, 100, 100]
     assert "benchmark" not in play(["A"], FLAT, {"market": market[:100]}).equity
+
+
+@pytest.mark.parametrize("kind", [bool, "boolean", object])
+def test_false_is_never_bought_or_kept(kind):
+    class Screen(Strategy):
+        def score(self, past):
+            return pd.Series(past.universe.isin(["A", "B"] if past.date.month == 3 else ["C"]), past.universe, kind)
+
+    backtest = backtester.backtest(Screen(), Dataset.from_frames(FLAT), portfolio={"exit_fraction": 0})
+    assert books(backtest)[:2] == ["AB", "C"] and len(backtest.scores) == 6 * len(books(backtest))

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from kit import Noise, closes, frame, timeline_of
@@ -71,11 +73,41 @@ def test_dates_that_are_no_trading_calendar_are_refused(case, message, tmp_path)
 def test_a_label_values_the_dead_as_the_ledger_would():
     prices = closes(DELISTED=[10, 8, None], VANISHED=[10, 5, *[None] * 40, 50], LIVING=[10, 12], days=70)
     timeline = timeline_of(prices, delistings=frame("ticker date return\nDELISTED 2020-03-10 -0.5"))
-    returns = timeline.next_returns[pd.Timestamp("2020-03-02")]
+    returns = timeline.label_returns[pd.Timestamp("2020-03-02")]
     assert returns.to_dict() == pytest.approx({"DELISTED": -0.6, "VANISHED": -0.5, "LIVING": 0.2})
 
 
 def test_a_label_does_not_know_of_a_later_delisting():
     prices = closes(A=[10, 5, *[None] * 40, 50], B=[1], days=200)
     later = timeline_of(prices, delistings=frame("ticker date return\nA 2020-11-02 -1"))
-    assert later.next_returns[pd.Timestamp("2020-03-02")]["A"] == -0.5
+    assert later.label_returns[pd.Timestamp("2020-03-02")]["A"] == -0.5
+
+
+def members(prices):
+    return pd.DataFrame({"ticker": prices.columns, "start": "2010-01-01", "end": None})
+
+
+def test_a_foreign_holiday_does_not_delay_the_start():
+    prices = closes(days=1040, **{f"T{n}": [1] for n in range(32)})
+    prices.loc["2023-08-31", "T0":"T4"] = None
+    assert len(backtester.backtest(Noise(), Dataset.from_frames(prices, membership=members(prices))).walk.dates) == 16
+
+
+def test_a_start_delayed_by_coverage_is_named_with_the_remedy(patchy):
+    note = r"starts on 2020-08-31, not 2020-03-02.*50% of members on 2020-06-01.*lower min_coverage"
+    assert re.search(note, " ".join(backtester.run(Noise(), patchy).metrics["notes"]))
+    assert re.search(note, backtester.sweep(Noise(), {"portfolio.top": [1, 2]}, data=patchy).metrics["notes"][0])
+    assert backtester.backtest(Noise(), patchy, start="2020-08-01").walk.late_start is None
+    assert backtester.backtest("momentum", patchy).walk.late_start is None
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("A 2020-12-01 30", "A on 2020-12-01.*Write 30% as 0.3"), ("B 2020-04-01 -0.3", "B on 2020-04-01.*go on until")],
+)
+def test_an_impossible_delisting_stops_the_run_but_not_the_reading(row, message, tmp_path):
+    prices = closes(A=[1] * 190 + [None], B=range(1, 301))
+    dataset = Dataset.read(Dataset.from_frames(prices, delistings=frame(f"ticker date return\n{row}")).save(tmp_path))
+    with pytest.raises(InputError, match=message):
+        backtester.backtest(Noise(), dataset)
+    assert re.search(message, backtester.check(tmp_path).faults[0])

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-ENOUGH_DATES = 24
+from backtester.data.spacing import why_not_daily
+
 ENOUGH_TICKERS = 10
 NEARBY_DAYS = 5
 STRAY_SHARE = 0.1
@@ -16,11 +17,10 @@ def calendar_faults(closes: pd.DataFrame) -> list[str]:
     `STRAY_SHARE` of the tickers that the `NEARBY_DAYS` on each side do.
     """
     dates, faults = closes.index, []
-    gaps = np.diff(dates) / np.timedelta64(1, "D")
-    if len(dates) >= ENOUGH_DATES and np.quantile(gaps, 0.25) >= 4:
+    if spacing := why_not_daily(dates):
         faults.append(
-            f"The prices are about {np.median(gaps):.0f} days apart, but fills, interest and Sharpe ratios "
-            "all count trading days. Give daily closes."
+            f"The prices are {spacing}, but fills, interest and Sharpe ratios all count trading days. "
+            "Give daily closes, or remove the dates that lack them."
         )
     priced = pd.Series(len(closes.columns) - np.isnan(closes.to_numpy()).sum(axis=1), dates)
     before, after = (side.rolling(NEARBY_DAYS, 1).max() for side in (priced, priced[::-1]))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from backtester.data.checks.blemishes import blemishes
-from backtester.data.checks.calendar import calendar_faults
 from backtester.data.checks.faults import TICKER_TABLES
+from backtester.data.checks.run_faults import run_faults
 from backtester.data.coverage import coverage_by_year, first_covered_day
 from backtester.data.dataset import Dataset, read_tables
 from backtester.data.folders import existing_folder, find_tables, read_description
@@ -59,7 +59,7 @@ def check(folder: str | Path, min_coverage: float = MIN_COVERAGE) -> Checkup:
         if tables[name] is not None
     }
     return Checkup(
-        faults=[*faults, *calendar_faults(dataset.adj_close)],
+        faults=[*faults, *run_faults(dataset)],
         dataset=dataset,
         coverage=coverage_by_year(history),
         covered_from=first_covered_day(history, min_coverage),

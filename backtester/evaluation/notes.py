@@ -1,0 +1,66 @@
+"""What a reader should know of how a run went, beyond its figures."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from backtester.backtesting.backtest import Backtest
+from backtester.evaluation.signal import THIN_COUNT, thin_decisions
+
+MANY_TIES = 0.1
+
+
+def run_notes(backtest: Backtest) -> list[str]:
+    return [*_on_scores(backtest), *_on_trading(backtest), *_on_market(backtest)]
+
+
+def _on_scores(backtest: Backtest) -> Iterator[str]:
+    if backtest.walk.late_start:
+        yield backtest.walk.late_start
+    if len(thin := backtest.walk.dates[thin_decisions(backtest.walk.decisions)]):
+        yield (
+            f"{_count(len(thin), 'thin decision')} (the last on {thin[-1]:%Y-%m-%d}) scored under {THIN_COUNT} "
+            "companies: traded, but left out of every figure of the signal."
+        )
+    if (tied := _share_bought_on_ties(backtest)) > MANY_TIES:
+        yield (
+            f"Ties decided {tied:.0%} of the purchases: a company with the same score was passed over, by a random "
+            "draw. Try other seeds, or give finer scores."
+        )
+
+
+def _on_trading(backtest: Backtest) -> Iterator[str]:
+    if lapsed := backtest.book.lapsed_orders:
+        yield f"{_count(lapsed, 'order')} to buy or rebalance lapsed for want of a price on the day."
+
+
+def _on_market(backtest: Backtest) -> Iterator[str]:
+    timeline = backtest.timeline
+    if cause := timeline.why_unusable("nasdaq"):
+        if backtest.config.overlay:
+            yield f"[overlay] was skipped: {cause}."
+        elif timeline.history.market_series("nasdaq") is not None:
+            yield f"There are no regimes: {cause}."
+    elif backtest.regimes is not None and (unknown := backtest.regimes.isna().sum()) > 5:
+        yield f"{unknown} days have no Nasdaq regime; the overlay keeps its last exposure on them, at first 1."
+    if backtest.why_no_benchmark:
+        yield f"There is no benchmark: {backtest.why_no_benchmark}."
+    if sparse := backtest.factors[1]:
+        yield f"Alpha leaves out the factors {', '.join(sparse)}: they are not daily, but {min(sparse.values())}."
+    if timeline.history.market_series("risk_free") is None:
+        yield "The dataset has no risk_free rate, so cash earns nothing and Sharpe ratios take it as 0."
+
+
+def _share_bought_on_ties(backtest: Backtest) -> float:
+    book, tied, bought = backtest.book, 0, 0
+    before = np.zeros(book.weights.shape[1])
+    for weights, ranking, decision in zip(book.weights, book.rankings, backtest.walk.decisions, strict=True):
+        columns, scores = ranking.columns[0], decision.scores.to_numpy()
+        new = scores[(weights[columns] != 0) & (before[columns] == 0)]
+        tied += np.isin(new, scores[weights[columns] == 0]).sum()
+        bought, before = bought + len(new), weights
+    return tied / max(bought, 1)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
