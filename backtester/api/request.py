@@ -43,13 +43,12 @@ class Request:
             changed.pop("demo", None)  # it described the data that have been replaced
         values = changed
         if isinstance(data, Dataset):
-            return cls(name, values | {"data": data.name}, data)
+            return cls(name, values | {"data": f"{data.name} (a Dataset)" if data.name == DEMO else data.name}, data)
         return cls(name, values | ({"data": str(data)} if isinstance(data, str | Path) else {}), None)
 
     def config(self, changes: Mapping[str, Any] | None = None) -> Config:
         config = Config.checked(merged(self.settings, changes or {}))
         _refuse_absurd(config.strategy, "strategy")
-        _refuse_absurd(config.portfolio.model_dump(), "portfolio")
         if self.dataset is None and config.data != DEMO:
             return config.model_copy(update={"data": str(Path(config.data).expanduser().resolve())})
         return config

@@ -8,6 +8,7 @@ from typing import Any
 
 from backtester.backtesting.backtest import Backtest
 from backtester.config import Config
+from backtester.data.checks.run_faults import run_faults
 from backtester.data.dataset import Dataset
 from backtester.data.simulated import simulate_market
 from backtester.defaults import DEMO
@@ -45,7 +46,10 @@ class Session:
             self._dataset = data, self._given or read_dataset(config)
         timing = (data, config.end, config.lag_days, config.max_age_days)
         if self._timeline[0] != timing:
-            self._timeline = timing, Timeline(self._dataset[1], config)
+            timeline = Timeline(self._dataset[1], config)
+            for fault in run_faults(timeline.dataset, until=timeline.calendar[-1]):
+                raise InputError(fault)
+            self._timeline = timing, timeline
         return self._timeline[1]
 
     def backtest(self, config: Config, strategy: LoadedStrategy, with_regimes: bool = True) -> Backtest:

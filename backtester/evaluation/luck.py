@@ -65,12 +65,10 @@ def random_books(book: Book, seed: int, count: int = PORTFOLIOS) -> RandomBooks:
     """Trade `count` imitations of the book's rankings over its periods, under its policy and costs."""
     from threadpoolctl import threadpool_limits
 
-    sectors, _ = pd.factorize(book.history.sectors, use_na_sentinel=False, sort=True)
-
     def batch(first: int) -> tuple[np.ndarray, float, np.ndarray]:
         size = min(BATCH, count - first)
         ledger = Ledger(book.account, book.periods[0].day, size)
-        rankings = imitate(book.rankings, sectors, size, np.random.default_rng([seed, first, 1]))
+        rankings = imitate(book.rankings, size, np.random.default_rng([seed, first, 1]))
         held = [np.count_nonzero(weights) / size for weights in trade(ledger, book.policy, book.periods, rankings)]
         return ledger.values, float(np.mean(held)), ledger.turnover
 

@@ -17,15 +17,15 @@ from backtester.portfolio.ranking import Ranking
 MIN_SECTOR = 8  # a smaller one says too little about a preference to lend it to another
 
 
-def imitate(
-    rankings: list[Ranking], sectors: np.ndarray, portfolios: int, random: np.random.Generator
-) -> Iterator[Ranking]:
-    """For each of the strategy's rankings, one with a row for every random portfolio. `sectors` are numbers."""
-    tickers, sector_count = len(sectors), sectors.max() + 1
+def imitate(rankings: list[Ranking], portfolios: int, random: np.random.Generator) -> Iterator[Ranking]:
+    """For each of the strategy's rankings, one with a row for every random portfolio."""
+    by_date = np.array([ranking.section.sector for ranking in rankings])
+    by_date[by_date < 0] = by_date.max() + 1  # the unknown make one more sector
+    tickers, sector_count = by_date.shape[1], by_date.max() + 1
     deal = random.random((portfolios, sector_count))
     models = np.full((portfolios, tickers), tickers)  # nobody, so far
     sorter = _TieBreakingSorter(portfolios, tickers, random)  # companies with one model tie
-    for ranking in rankings:
+    for ranking, sectors in zip(rankings, by_date, strict=True):
         ranks = np.full(tickers + 1, -1, dtype=sorter.rank_type)
         ranks[ranking.columns[0]] = np.arange(len(ranking))
         ranked = np.flatnonzero(ranks >= 0)

@@ -44,7 +44,7 @@ class PeriodWithPeers(PeerView, PeriodView):
 
 
 def period_views(backtest: Backtest) -> list[PeriodWithPeers | PeriodView]:
-    decisions, sectors = backtest.walk.decisions, backtest.timeline.history.sectors.astype(object)
+    decisions, history = backtest.walk.decisions, backtest.timeline.history
     trades = backtest.book.ledger.trades
     # A trade belongs to the last decision before it.
     numbers = np.searchsorted([period.day for period in backtest.book.periods], trades["day"]) - 1
@@ -54,6 +54,7 @@ def period_views(backtest: Backtest) -> list[PeriodWithPeers | PeriodView]:
         moves = _moves(backtest, number, trades[own], backtest.book.reasons[own])
         view = PeriodView(date=decision.date, moves=moves[: MOVES // len(decisions)], move_count=len(moves))
         if (peers := decision.diagnostics.exhibit(PeerGroups)) and len(peers.groups):
+            sectors = history.until(decision.date).sectors.astype(object)
             view = PeriodWithPeers(**dict(view), **dict(peer_view(peers, sectors, len(decisions))))
         views.append(view)
     return views

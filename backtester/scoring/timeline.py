@@ -28,8 +28,6 @@ class Timeline:
             if config.end < self.history.calendar[-1].date():
                 self.history = self.history.until(pd.Timestamp(config.end))
         self.calendar = self.history.calendar
-        for fault in run_faults(dataset, self.calendar[-1]):
-            raise InputError(fault)
         self.schedule = Schedule.quarterly(self.calendar, config.lag_days)
         self.decisions = self.schedule.dates
         self._sections: dict[int, CrossSection] = {}

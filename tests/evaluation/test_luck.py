@@ -47,7 +47,9 @@ def test_random_books_match_the_strategy_s_size_and_turnover(market, loyalty):
 def test_a_sector_bet_faces_a_wider_null(market):
     blind = replace(market, companies=market.companies.assign(sector=None))
     backtest, tilted = luck_of(Habit(tilt=5), market)
-    book = replace(backtest.book, account=backtester.backtest(Noise(), blind).book.account)
+    unsorted = [each.section for each in backtester.backtest(Noise(), blind).book.rankings]
+    rankings = [replace(own, section=section) for own, section in zip(backtest.book.rankings, unsorted, strict=True)]
+    book = replace(backtest.book, rankings=rankings)
     plain = random_books(book, seed=0, count=200)
     assert np.log(tilted.values.iloc[-1]).std() > 1.2 * np.log(plain.values.iloc[-1]).std()
 

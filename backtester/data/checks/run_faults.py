@@ -6,6 +6,8 @@ import pandas as pd
 
 from backtester.data.checks.calendar import calendar_faults
 from backtester.data.checks.delistings import delisting_faults
+from backtester.data.checks.fundamentals import fundamentals_faults
+from backtester.data.checks.rates import rate_faults
 from backtester.data.dataset import Dataset
 
 
@@ -14,3 +16,5 @@ def run_faults(dataset: Dataset, until: pd.Timestamp | None = None) -> Iterator[
     closes = dataset.adj_close[:until]
     yield from calendar_faults(closes)
     yield from delisting_faults(dataset.delistings[dataset.delistings["date"] <= closes.index[-1]], closes)
+    yield from fundamentals_faults(dataset)
+    yield from rate_faults(dataset)
