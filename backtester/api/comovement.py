@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from backtester.api.closes import Closes, Day, Options, open_closes, require_positive
+from backtester.api.closes import Closes, Day, Options, open_closes, require_daily, require_positive
 from backtester.api.page import Reported, simulated_notice
 from backtester.clustering import comovement as spectral
 from backtester.clustering.chance import beyond_chance, undivided
@@ -104,6 +104,7 @@ def comovement(
         table = table.clip(epsilon, 1 - epsilon)
         table = table / (1 - table)
     require_positive(source, table)
+    require_daily(source, table.index)
     changes = np.log(table).diff()
     found = spectral.group_series(changes, Context(seed), options.k, max_k, min_overlap)
     comparable = len(found.clusters) + found.unclustered.str.startswith("unconnected").sum()
