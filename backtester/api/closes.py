@@ -12,7 +12,7 @@ from backtester.config import Section
 from backtester.data.dataset import Dataset
 from backtester.data.series import read_closes
 from backtester.data.simulated import simulate_market
-from backtester.data.spacing import why_not_daily
+from backtester.data.spacing import LONGEST_CLOSURE, why_not_daily
 from backtester.defaults import DEMO
 from backtester.errors import InputError
 
@@ -52,8 +52,8 @@ def require_positive(source: str, table: pd.DataFrame) -> None:
         )
 
 
-def require_daily(source: str, dates: pd.DatetimeIndex) -> None:
-    if spacing := why_not_daily(dates):
+def require_daily(source: str, dates: pd.DatetimeIndex, longest_gap: int = LONGEST_CLOSURE) -> None:
+    if spacing := why_not_daily(dates, longest_gap):
         raise InputError(
             f"{source}: the closes are {spacing}. Give daily ones, or leave those out with --start or --end."
         )

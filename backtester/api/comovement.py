@@ -1,5 +1,6 @@
 """Groups of series that move together."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -104,7 +105,7 @@ def comovement(
         table = table.clip(epsilon, 1 - epsilon)
         table = table / (1 - table)
     require_positive(source, table)
-    require_daily(source, table.index)
+    require_daily(source, table.index, longest_gap=sys.maxsize)  # series may live at different times
     changes = np.log(table).diff()
     found = spectral.group_series(changes, Context(seed), options.k, max_k, min_overlap)
     comparable = len(found.clusters) + found.unclustered.str.startswith("unconnected").sum()

@@ -9,6 +9,7 @@ from backtester.api.closes import Closes, Day, Options, open_closes, require_dai
 from backtester.api.page import Reported, simulated_notice
 from backtester.clustering.regimes import MIN_DAYS, RegimeFits, describe_days
 from backtester.data.dataset import Dataset
+from backtester.data.spacing import quoted_dates
 from backtester.errors import InputError, suggestion
 from backtester.evaluation.structure import RegimeMetrics, describe_regimes
 from backtester.report.regimes import regimes_report, regimes_summary
@@ -60,7 +61,7 @@ def regimes(
     source, series, simulated = _one_series(closes, column)
     series = options.within(series.dropna()).rename_axis("date")
     require_positive(source, series.to_frame())
-    require_daily(source, series.index)
+    require_daily(source, quoted_dates(series))
     days = describe_days(series)
     if not (least := max(MIN_DAYS, k or 0)) <= len(days) <= MAX_DAYS:
         raise InputError(f"Regimes need from {least} to {MAX_DAYS:,} days; {source} has {len(days):,} in that period.")

@@ -1,6 +1,5 @@
 """From what a user typed to a config: a file, a built-in's name, a mapping or a strategy, plus changes."""
 
-import math
 import re
 import tomllib
 from collections.abc import Mapping
@@ -18,7 +17,7 @@ from backtester.scoring.strategy import BaseStrategy
 Source = str | Path | Mapping[str, Any] | BaseStrategy | type[BaseStrategy]
 Data = str | Path | Dataset | None
 
-LARGEST_SETTING = 1e15
+LARGEST_COUNT = 2**64
 
 
 @dataclass(frozen=True)
@@ -49,21 +48,22 @@ class Request:
     def config(self, changes: Mapping[str, Any] | None = None) -> Config:
         config = Config.checked(merged(self.settings, changes or {}))
         _refuse_absurd(config.strategy, "strategy")
+        _refuse_absurd(config.portfolio.model_dump(), "portfolio")
         if self.dataset is None and config.data != DEMO:
             return config.model_copy(update={"data": str(Path(config.data).expanduser().resolve())})
         return config
 
 
 def _refuse_absurd(value: object, key: str) -> None:
-    """One limit for the numbers that have none of their own, such as those of a user's strategy."""
+    """One limit for the whole numbers that have none of their own, such as those of a user's strategy."""
     if isinstance(value, Mapping):
         for name, item in value.items():
             _refuse_absurd(item, f"{key}.{name}")
     elif isinstance(value, list | tuple):
         for item in value:
             _refuse_absurd(item, key)
-    elif isinstance(value, int | float) and LARGEST_SETTING < abs(value) < math.inf:  # inf may mean "no limit"
-        raise InputError(f"{key} is too large: a setting can be at most {LARGEST_SETTING:g} in size.")
+    elif isinstance(value, int) and abs(value) > LARGEST_COUNT:
+        raise InputError(f"{key} is too large: a whole number can be at most {LARGEST_COUNT:.1e} in size.")
 
 
 def _read(source: str) -> tuple[str, dict[str, Any]]:

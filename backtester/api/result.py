@@ -104,7 +104,7 @@ class Result(Reported):
         return cls(name, parsed("config.toml", _whole_lines), figures, details=details, **tables)
 
     def to_vectorbt(self, data: Data = None) -> Any:
-        """The strategy's orders as a `vectorbt.Portfolio`, with a 252-day year.
+        """The strategy's orders as a `vectorbt.Portfolio`, with the run's year of trading days.
 
         A loaded result reads its dataset again; pass `data` if that has moved or was never a folder.
         """
@@ -138,7 +138,7 @@ def _whole_lines(path: Path) -> str:
 
 def _read_table(path: Path) -> pd.DataFrame:
     table = pd.read_csv(io.StringIO(_whole_lines(path)), dtype=_KINDS, keep_default_na=False, na_values=[""])
-    for name in table.select_dtypes("str").columns.drop("date"):
+    for name in table.select_dtypes("str").columns.drop("date", errors="ignore"):
         table[name] = without_guards(table[name])
     if GROUP in table.select_dtypes("number"):  # whole numbers, even where some are missing
         table[GROUP] = table[GROUP].convert_dtypes()

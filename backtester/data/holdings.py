@@ -38,6 +38,7 @@ _CASH = (
 )
 _CASH_SYMBOL = r"\*\*$|^[a-z]{3}xx$|^\$?usd$"
 _CASH_NAME = r"money market|\bsweep\b|^cash$"
+_COMPANY = r"\b(?:inc|corp|corporation|ltd|plc)\b"
 _NO_STOCK = r"option|future|bond|warrant|forex|crypto|^(?:opt|fut|fop|war|cfd|call|put)$"
 _FUND = r"\b(?:etf|etn|funds?|index)\b|etfs"
 
@@ -57,7 +58,7 @@ def read_holdings(source: Source, tickers: pd.Index) -> Holdings:
     label = symbol.where(symbol.str.contains(r"\w"), name)
     value = table.first_of(_VALUE)
     numbers = table.numbers(["shares", value or "shares"])
-    count = np.where(_has(_text(table, "side", "long_short"), "^short$"), -np.abs(numbers[:, 0]), numbers[:, 0])
+    count = np.where(_has(_text(table, "side", "long_short"), "^s(?:hort)?$"), -np.abs(numbers[:, 0]), numbers[:, 0])
     amount = np.where(np.isnan(numbers[:, 1]), count, numbers[:, 1])
 
     ticker = known_as(symbol, tickers).mask(_has(kind, _NO_STOCK))
@@ -66,9 +67,15 @@ def read_holdings(source: Source, tickers: pd.Index) -> Holdings:
     is_sweep = is_at_par & ~is_stock & (_has(label, _CASH_SYMBOL) | _has(name, _CASH_NAME))
     is_cash = is_sweep | _has(label, f"^(?:{_CASH})$")
     is_cash &= ~is_stock | (np.isnan(count) & ~np.isnan(amount))  # CASH is also a bank's ticker
+    is_cash &= ~((symbol == "CASH") & _has(name, _COMPANY)).to_numpy()
     is_stock = is_stock & ~is_cash
+    currency = _text(table, "currency", "currency_primary").str.upper()
+    is_foreign = is_cash & ~currency.isin(["", _home_currency(currency, is_stock)]).to_numpy()
+    label, is_cash = label.mask(is_foreign, label + " in " + currency), is_cash & ~is_foreign
+    is_subtotal = is_cash & _has(label, "total") & (is_cash & ~_has(label, "total")).any()
+    is_cash &= ~is_subtotal
     table.refuse(is_stock & np.isnan(count), "shares", "is empty. Give the number held, or remove the row.")
-    is_other = ~is_stock & ~is_cash & (count != 0)
+    is_other = ~is_stock & ~is_cash & ~is_subtotal & (count != 0)
     table.refuse(is_other & (label == "") & ~np.isnan(count), "ticker", "is empty. Fill it in, or remove the row.")
     for written in symbol[is_other & ~_has(kind, _NO_STOCK) & ~_has(name + " " + kind, _FUND)].unique():
         if meant := near_miss(written, tickers):
@@ -95,6 +102,13 @@ def _positions(table: Table) -> Table:
     repeats = _has(detail, "lot") & position.isin(position[_has(detail, "summary")]).to_numpy()
     label = symbol.where(symbol != "", _text(table, *table.cells.columns[:1]))
     return replace(table, cells=table.cells[~repeats & ~label.str.fullmatch(TOTAL).to_numpy()])
+
+
+def _home_currency(currency: pd.Series, is_stock: np.ndarray) -> str:
+    """That of the stocks; failing them, dollars if there are any."""
+    named = currency[is_stock & (currency != "")]
+    named = named if len(named) else currency[currency != ""]
+    return "USD" if named.empty or (named == "USD").any() else named.mode()[0]
 
 
 def _cash_beside(table: Table) -> dict[str, float]:

@@ -5,14 +5,21 @@ import pandas as pd
 
 LONGEST_CLOSURE = 45  # calendar days; Athens was shut for five weeks in 2015
 LONGEST_HOLIDAY = 14
-_YEAR_BY_WEEK = {6: 302, 7: 365}
-_FIVE_DAY_YEAR = 252
+_MOVES_THAT_TELL = 10
 
 
 def year_length(dates: pd.DatetimeIndex) -> int:
-    """Trading days in a year: 252 for five-day weeks, wherever the weekend falls; 302 for six, and 365 for seven."""
-    by_weekday = np.bincount(dates.day_of_week, minlength=7)
-    return _YEAR_BY_WEEK.get(int((2 * by_weekday > by_weekday.max()).sum()), _FIVE_DAY_YEAR)
+    """Trading days in a year: 252 for five-day weeks, wherever the weekend falls, 365 for seven, and so in between."""
+    by_weekday = np.sort(np.bincount(dates.day_of_week, minlength=7))
+    weekends_open = round(float(by_weekday[:2].mean() / max(by_weekday[-1], 1)), 1)
+    return round(252 + (365 - 252) * weekends_open)
+
+
+def quoted_dates(levels: pd.Series) -> pd.DatetimeIndex:
+    """The dates that have a value. Where most only repeat the one before, it was carried forward, and they lack it."""
+    levels = levels.dropna()
+    moved = levels.diff().ne(0)
+    return levels.index[moved] if _MOVES_THAT_TELL <= moved.sum() < 0.6 * len(levels) else levels.index
 
 
 def why_not_daily(dates: pd.DatetimeIndex, longest_gap: int = LONGEST_CLOSURE) -> str | None:

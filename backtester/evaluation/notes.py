@@ -7,7 +7,7 @@ import numpy as np
 from backtester.backtesting.backtest import Backtest
 from backtester.evaluation.signal import THIN_COUNT, thin_decisions
 
-MANY_TIES = 0.1
+MANY = 0.1
 
 
 def run_notes(backtest: Backtest) -> list[str]:
@@ -22,7 +22,14 @@ def _on_scores(backtest: Backtest) -> Iterator[str]:
             f"{_count(len(thin), 'thin decision')} (the last on {thin[-1]:%Y-%m-%d}) scored under {THIN_COUNT} "
             "companies: traded, but left out of every figure of the signal."
         )
-    if (tied := _share_bought_on_ties(backtest)) > MANY_TIES:
+    sections = [ranking.section for ranking in backtest.book.rankings]
+    if (absent := sum(each.in_gap.sum() for each in sections) / sum(each.member.sum() for each in sections)) > MANY:
+        often = backtest.book.history.tickers[np.argsort(-sum(each.in_gap for each in sections), kind="stable")[0]]
+        yield (
+            f"{absent:.0%} of members had no price on the day of a decision ({often} most often), and so could not "
+            "be scored. Are their prices daily?"
+        )
+    if (tied := _share_bought_on_ties(backtest)) > MANY:
         yield (
             f"Ties decided {tied:.0%} of the purchases: a company with the same score was passed over, by a random "
             "draw. Try other seeds, or give finer scores."

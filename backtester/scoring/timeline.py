@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from backtester.config import Config
-from backtester.data.checks.run_faults import run_faults
 from backtester.data.coverage import first_covered, percent_down
 from backtester.data.cross_section import CrossSection
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
-from backtester.data.spacing import LONGEST_HOLIDAY, why_not_daily
+from backtester.data.spacing import LONGEST_HOLIDAY, quoted_dates, why_not_daily
 from backtester.data.valuation import Valuation
 from backtester.errors import InputError
 from backtester.scoring.schedule import Schedule
@@ -65,7 +64,7 @@ class Timeline:
         """What keeps a column of the market table from being used as a daily series, if anything."""
         if self.history.market_series(name) is None:
             return f"the dataset's market table has no {name} column"
-        spacing = why_not_daily(self.history.market[name][since:].dropna().index, LONGEST_HOLIDAY)
+        spacing = why_not_daily(quoted_dates(self.history.market[name][since:]), LONGEST_HOLIDAY)
         return spacing and f"the {name} is not daily, but {spacing}"
 
     @cached_property

@@ -76,3 +76,12 @@ def test_compare_measures_over_the_common_dates(small_result, tmp_path):
     assert pd.read_csv(saved / "compare.csv")["run"].tolist() == list(table.index)
     with pytest.raises(InputError, match="no dates in common"):
         backtester.compare(short, backtester.run("value", small_market(), end="2022-06-01"))
+
+
+def test_a_run_that_never_buys_loads(tmp_path):
+    class Nothing(backtester.Strategy):
+        def score(self, past):
+            return past.prices.iloc[-1] < 0
+
+    result = backtester.run(Nothing(), "demo", demo={"companies": 20, "years": 2})
+    assert Result.load(result.save(tmp_path)).holdings.empty

@@ -72,3 +72,18 @@ def test_counts_keep_their_sign_and_a_header_alone_is_an_empty_book(read):
 def test_what_is_unclear_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("rows", "shares", "cash", "left_alone"),
+    [
+        (["AAA,,L,1,USD,9", "CASH,Cash,,,USD,1000", "CASH,Cash,,,JPY,500000"], 1, 1000, ["CASH in JPY"]),
+        (["AAA,,L,1,USD,9", "Cash,,,,USD,500", "Total Cash,,,,USD,500"], 1, 500, []),
+        (["AAA,,L,1,USD,9", "Total Cash,,,,USD,500"], 1, 500, []),
+        (["AAA,,S,100,USD,900", "CASH,PATHWARD FINANCIAL INC,L,100,USD,5300"], -100, 0, ["CASH"]),
+    ],
+)
+def test_only_the_account_s_own_cash_counts_and_only_once(tmp_path, rows, shares, cash, left_alone):
+    (tmp_path / "h.csv").write_text("\n".join(["Symbol,Description,Side,Quantity,Currency,Market Value", *rows]))
+    held = read_holdings(tmp_path / "h.csv", pd.Index(["AAA"]))
+    assert (held.shares["AAA"], sum(held.cash.values()), held.left_alone) == (shares, cash, left_alone)

@@ -30,13 +30,16 @@ def run(levels, **tables):
         DAYS.delete(range(50, 120)),
     ],
 )
-def test_dates_that_are_not_daily_throughout_stop_every_command(dates):
+def test_dates_that_are_not_daily_throughout_are_refused(dates):
     with pytest.raises(InputError, match="days apart between"):
         run(walk(dates))
     with pytest.raises(InputError, match="days apart between"):
         backtester.regimes(walk(dates))
-    with pytest.raises(InputError, match="days apart between"):
-        backtester.comovement(pd.DataFrame(dict.fromkeys("ABC", walk(dates))))
+
+
+def test_weekly_closes_do_not_pass_for_daily_co_movement():
+    with pytest.raises(InputError, match="7 days apart"):
+        backtester.comovement(pd.DataFrame(dict.fromkeys("ABC", walk(DAYS[::5]))))
 
 
 def test_holidays_are_not_gaps():
@@ -77,3 +80,21 @@ def test_the_year_s_length_comes_from_the_calendar(week, year):
     excess.iloc[0] = 0
     assert metrics["strategy"]["sharpe"] == pytest.approx(excess.mean() / excess.std() * np.sqrt(year))
     assert metrics["luck"]["sharpe"]["median"] == pytest.approx(metrics["strategy"]["sharpe"])
+
+
+def test_a_weekly_series_carried_forward_is_still_weekly():
+    levels = walk(DAYS)
+    filled = levels[::5].reindex(DAYS, method="ffill")
+    assert any("benchmark is not daily" in note for note in run(levels, market=filled.to_frame("benchmark"))["notes"])
+    with pytest.raises(InputError, match="7 days apart"):
+        backtester.regimes(filled)
+
+
+def test_a_calendar_that_gains_weekends_has_a_year_in_between():
+    assert year_length(DAYS[:260].union(pd.date_range(DAYS[260], periods=364))) == pytest.approx(308, abs=1)
+
+
+def test_members_priced_only_weekly_are_named():
+    prices = pd.DataFrame({"A": walk(DAYS), "B": walk(DAYS)[DAYS.day_of_week == 4]})
+    notes = backtester.run(Noise(), Dataset.from_frames(prices)).metrics["notes"]
+    assert any("no price on the day of a decision (B most often)" in note for note in notes)

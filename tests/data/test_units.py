@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from kit import closes, small_market
 
+import backtester
 from backtester import Dataset
 from backtester.data.checks.fundamentals import fundamentals_faults
 from backtester.data.checks.rates import rate_faults
@@ -95,3 +96,11 @@ def test_rates(header, year, rates, fault, tmp_path):
     dataset = Dataset.read(Dataset.from_frames(closes(A=[1, 1]), market=market).save(tmp_path / "data"))
     found = " ".join(rate_faults(dataset))
     assert fault in found if fault else not found and dataset.market["risk_free"].iloc[0] == rates[0]
+
+
+def test_one_company_s_shares_in_millions_are_named():
+    market = backtester.simulate_market(companies=30, years=2)
+    reports = market.fundamentals.copy()
+    reports.loc[reports["ticker"] == "SIM07", "shares"] /= 1e6
+    with pytest.raises(backtester.InputError, match="equity of SIM07: their shares"):
+        backtester.backtest("value", replace(market, fundamentals=reports))

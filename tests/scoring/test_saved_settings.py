@@ -62,7 +62,12 @@ class Own(Touchy):
 
 WORDS = st.sampled_from(["none", "None", "", "BRK.B", "a b", 'a"\n', "2020-01-01", "$SPX", "日本"])
 KEYS = st.one_of(
-    st.none(), st.booleans(), st.integers(), WORDS, st.dates(), st.sampled_from([Path("a/b"), http.HTTPStatus.OK])
+    st.none(),
+    st.booleans(),
+    st.integers(-(2**64), 2**64),
+    WORDS,
+    st.dates(),
+    st.sampled_from([Path("a/b"), http.HTTPStatus.OK]),
 )
 OBJECTS = [
     *(np.float32(0.1), np.float64(0.1), np.int64(3), np.True_, np.arange(4).reshape(2, 2), np.datetime64("2020-01-02")),

@@ -103,7 +103,10 @@ def test_a_start_delayed_by_coverage_is_named_with_the_remedy(patchy):
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("A 2020-12-01 30", "A on 2020-12-01.*Write 30% as 0.3"), ("B 2020-04-01 -0.3", "B on 2020-04-01.*go on until")],
+    [
+        ("A 2020-12-01 30", "A on 2020-12-01.*30% is meant, write 0.3"),
+        ("B 2020-04-01 -0.3", "B on 2020-04-01.*go on until"),
+    ],
 )
 def test_an_impossible_delisting_stops_the_run_but_not_the_reading(row, message, tmp_path):
     prices = closes(A=[1] * 190 + [None], B=range(1, 301))

@@ -14,8 +14,9 @@ def delisting_faults(delistings: pd.DataFrame, closes: pd.DataFrame) -> Iterator
         row = f"delistings, the row of {ticker} on {date:%Y-%m-%d}"
         if gain >= MAX_RETURN:
             yield (
-                f"{row}: a return of {gain:g} would pay {1 + gain:g} times the last price, and looks like percent. "
-                f"Write {gain:g}% as {gain / 100:g}. If holders did get that, give it as the last price, and return 0."
+                f"{row}: a return of {gain:g} would pay {1 + gain:g} times the last price. "
+                f"If {gain:g}% is meant, write {gain / 100:g}. If holders did get that much, give it as the last "
+                "price, with a return of 0."
             )
         later = closes[ticker][date:].dropna() if ticker in closes else pd.Series()
         if later.diff().fillna(0).ne(0).sum() > MAX_GAP_DAYS:  # a vendor may repeat the last price for months

@@ -19,6 +19,7 @@ USUAL_MULTIPLES = dict.fromkeys((*FLOWS, *BALANCES), (0.03, 5000.0)) | {
     "long_term_debt": (0.004, 5000.0),
     "equity": (0.03, 300.0),
 }
+MANY = 0.02  # of the rows or companies: any feed has a few slips
 
 
 def fundamentals_faults(dataset: Dataset) -> Iterator[str]:
@@ -30,7 +31,7 @@ def fundamentals_faults(dataset: Dataset) -> Iterator[str]:
 
 def _filed_at_period_end(reports: pd.DataFrame) -> Iterator[str]:
     same, dated = (reports["filed"] == reports["period_end"]).sum(), reports["filed"].count()
-    if same and 2 * same >= dated:
+    if same and same >= MANY * dated:
         yield (
             f"filed equals period_end in {same:,} of {dated:,} dated rows, so figures would be used weeks before "
             "they were published. Give the real filing dates, or clear filed to assume a delay of 90 days."
@@ -46,16 +47,27 @@ def _mixed_units(dataset: Dataset) -> Iterator[str]:
     days = closes.index.searchsorted(reports["period_end"].to_numpy()).clip(max=len(closes) - 1)
     caps = np.where(columns >= 0, closes.to_numpy()[days, columns], np.nan) * reports["shares"].to_numpy()
     years = reports["months"].to_numpy() / 12
-    odd = {}
+    odd, by_company = {}, {}
     for item, (low, high) in USUAL_MULTIPLES.items():
         amounts = np.abs(reports[item].to_numpy()) / (years if item in FLOWS else 1)
         known = (caps > 0) & (amounts > 0)
         if known.any() and not low <= (multiple := np.median(caps[known] / amounts[known])) <= high:
             odd[item] = multiple
+        if item in ("revenue", "total_assets", "equity"):
+            typical = pd.Series(caps[known] / amounts[known]).groupby(codes[known]).median()
+            by_company[item] = (typical < low).astype(float)
     if odd:
         item, multiple = next(iter(odd.items()))
         cause = "shares seem" if multiple < 1 else f"{', '.join(odd)} seem{'s' * (len(odd) == 1)}"
         yield (
             f"shares x raw_close is typically {multiple:.2g} times {item}: {cause} to be in thousands or millions. "
             "Give shares one by one, and every amount in the same currency unit as the prices."
+        )
+        return
+    too_cheap = pd.DataFrame(by_company)  # no company is worth so little by every measure, year after year
+    wrong = tickers[too_cheap.index[(too_cheap.mean(axis=1) == 1) & (too_cheap.count(axis=1) > 1)]]
+    if len(wrong) > MANY * len(tickers):
+        yield (
+            f"shares x raw_close is a tiny part of the revenue, assets and equity of {', '.join(wrong[:8])}"
+            f"{' ...' * (len(wrong) > 8)}: their shares seem to be in thousands or millions. Give shares one by one."
         )

@@ -30,7 +30,8 @@ def rate_faults(dataset: Dataset) -> Iterator[str]:
             "252. If the annual rate really was so low, remove the column."
         )
     steps = rate.diff().abs()[rate.index.diff() <= pd.Timedelta(days=4)]
-    if len(steps) >= ENOUGH_STEPS and (share := (steps >= POINT).mean()) > 0.1:
+    is_quoted = rate.round(3).equals(rate)  # as rates in percent are
+    if is_quoted and len(steps) >= ENOUGH_STEPS and (share := (steps >= POINT).mean()) > 0.1:
         yield (
             f"market: risk_free moves by 0.01 or more on {share:.0%} of days, which looks like percent. "
             "Give the annual rate as a decimal: divide the column by 100."
