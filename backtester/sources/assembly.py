@@ -16,8 +16,9 @@ from backtester.progress import track
 from backtester.sources.company_facts import read_companies
 from backtester.sources.edgar import facts_files
 from backtester.sources.factors import factors_table
+from backtester.sources.histories import benchmark_days
 from backtester.sources.members import Member, companies_table, membership_table
-from backtester.sources.prices import benchmark_days, market_table, member_quotes
+from backtester.sources.prices import market_table, member_quotes
 from backtester.sources.shares import true_splits, without_other_class
 from backtester.sources.store import Store, last_close
 

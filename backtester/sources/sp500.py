@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from backtester.errors import InputError
-from backtester.sources import edgar, factors, lists, prices
+from backtester.sources import edgar, factors, lists, prices, requests_due
 from backtester.sources.assembly import KIND, assemble, publish, trading_days
 from backtester.sources.quotes import FIRST_DAY
 from backtester.sources.store import Outcome, Store, last_close
@@ -53,13 +53,13 @@ def fetch_sp500(
     outcomes.append(store.update("SEC EDGAR", edgar.downloads(sec, store, members)))
     owners = edgar.SymbolOwners(store, members)
     with Yahoo() as session:
-        yahoo = store.update("Yahoo", prices.yahoo_downloads(session.quotes, store, members, owners))
+        yahoo = store.update("Yahoo", requests_due.yahoo_downloads(session.quotes, store, members, owners))
     outcomes.append(yahoo)
     calendar = trading_days(store, start)
     if tiingo:
         # Tiingo's quota is too scarce to spend on what Yahoo has merely not answered yet.
         answered = [member for member in members if member.ticker not in yahoo.unfinished]
-        gaps = prices.tiingo_downloads(partial(tiingo.quotes, store), store, answered, owners, calendar)
+        gaps = requests_due.tiingo_downloads(partial(tiingo.quotes, store), store, answered, owners, calendar)
         outcomes.append(store.update("Tiingo", gaps))
     outcomes.append(store.update("Factors", factors.downloads(Client(), store)))
 
