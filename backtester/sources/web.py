@@ -17,6 +17,7 @@ ADDRESSES = {
     "edgar": "https://data.sec.gov",
     "tiingo": "https://api.tiingo.com",
     "french": "https://mba.tuck.dartmouth.edu",
+    "wiki": "https://www.kaggle.com",
     "gamma": "https://gamma-api.polymarket.com",
     "clob": "https://clob.polymarket.com",
     "polymarket_data": "https://data-api.polymarket.com",
