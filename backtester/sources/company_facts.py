@@ -14,7 +14,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from backtester.data.schema import BALANCES, FLOWS, ITEMS
-from backtester.sources.filings import Filing, Span, read_filings
+from backtester.sources.filings import Filing, Span, filings_of, read_facts
 from backtester.sources.quarters import SLACK_DAYS, ItemHistory
 from backtester.sources.xbrl import PERIOD_SHARES, choose_tag
 
@@ -22,6 +22,7 @@ FEWEST_SHARES = 100_000  # fewer is a shell's count, or one given in millions
 LARGEST_SPLIT = 100  # a count that grows more was tagged at the wrong scale
 SHELL_SIZE = 0.01  # of the assets of the company that it becomes
 SAME_COUNT = 1.5  # two share counts within this factor confirm each other
+WITNESS_AGE = timedelta(days=400)  # so that one count at the wrong scale cannot rule out all later ones
 
 
 class FactsFile(NamedTuple):
@@ -44,7 +45,7 @@ def read_company(files: Sequence[FactsFile]) -> pd.DataFrame:
     """The rows of a company that has filed under each of these registrants in turn, oldest first."""
     filings: list[Filing] = []
     for path, since in files:
-        own = _after_shell(read_filings(path))
+        own = _after_shell(read_facts(path, filings_of))
         if own := [filing for filing in own if filing.filed >= (since or date.min)]:
             filings = [filing for filing in filings if filing.filed < (since or own[0].filed)] + own
     return _replay(filings)
@@ -69,7 +70,7 @@ def _replay(filings: list[Filing]) -> pd.DataFrame:
             history.update(filing, flows if item in FLOWS else balances)
         ends.update(span.end for span in (*flows, *balances))
         own_end = max(span.end for span in (*flows, *balances))
-        shares = None if own_end in counts else _shares(filing, own_end, counts.get(max(counts, default=own_end)))
+        shares = None if own_end in counts else _shares(filing, own_end, counts)
         for end in ends:
             with_year = end == own_end or (end, 12) in published
             for months, figures in _standing(items, end, with_year).items():
@@ -118,21 +119,25 @@ def _standing(items: dict[str, ItemHistory], end: date, with_year: bool) -> dict
     return {12: quarter | year}
 
 
-def _shares(filing: Filing, end: date, previous: float | None) -> float | None:
+def _shares(filing: Filing, end: date, earlier: dict[date, float]) -> float | None:
     """The cover's count or, where classes hide it, the statements'. One that another confirms comes first."""
     shortest_first = sorted((span for span in filing.figures if span.end == end), key=lambda span: span.days)
     stated = [
-        next((filing.figures[span][tag] for span in shortest_first if tag in filing.figures[span]), None)
+        next((filing.figures[span][tag] for span in shortest_first if tag in filing.figures[span]), 0)
         for tag in PERIOD_SHARES
     ]
-    counts = [count for count in (filing.cover_shares, *stated) if count and count >= FEWEST_SHARES]
-    if not counts:
-        return None
-    witnesses = [*counts, previous] if previous else counts
-    for count in counts:
-        if sum(1 / SAME_COUNT < count / witness < SAME_COUNT for witness in witnesses) > 1:
-            return count
-    return None if previous and counts[0] > LARGEST_SPLIT * previous else counts[0]
+    cover = filing.cover_shares or 0
+    counts = [count for count in (cover, *stated) if count >= FEWEST_SHARES]
+    previous = [earlier[max(earlier)]] if earlier and end - max(earlier) <= WITNESS_AGE else []
+    # The statements' counts share one scale, right or wrong, so only the cover can bear out a leap.
+    if previous and not any(_agree(cover, count) for count in stated):
+        counts = [count for count in counts if count <= LARGEST_SPLIT * previous[0]]
+    confirmed = [count for count in counts if sum(_agree(count, other) for other in counts + previous) > 1]
+    return next(iter(confirmed or counts), None)
+
+
+def _agree(one: float, other: float) -> bool:
+    return max(one, other) < SAME_COUNT * min(one, other)
 
 
 def _after_shell(filings: list[Filing]) -> list[Filing]:

@@ -76,7 +76,7 @@ def _file(cik: int) -> str:
     return f"edgar/CIK{cik:010d}.json.gz"
 
 
-def _get(client: Client, service: str, path: str, parse: Callable[[bytes], Any]) -> Any:
+def ask_sec(client: Client, service: str, path: str, parse: Callable[[bytes], Any]) -> Any:
     try:
         return client.get(service, path, parse)
     except Blocked as block:
@@ -87,7 +87,7 @@ def _get(client: Client, service: str, path: str, parse: Callable[[bytes], Any])
 
 
 def _symbols(client: Client) -> bytes:
-    holders = _get(client, "sec", f"/files/{SYMBOLS_FILE}", _parse_symbols)
+    holders = ask_sec(client, "sec", f"/files/{SYMBOLS_FILE}", _parse_symbols)
     return json.dumps(holders).encode()
 
 
@@ -103,7 +103,7 @@ def _facts(client: Client, store: Store, cik: int) -> bytes:
         document = needed_part(json.loads(content))
         return document, len(filings_of(document))
 
-    document, filings = _get(client, "edgar", f"/api/xbrl/companyfacts/CIK{cik:010d}.json", parse)
+    document, filings = ask_sec(client, "edgar", f"/api/xbrl/companyfacts/CIK{cik:010d}.json", parse)
     if not filings:
         raise Absent
     if (stored := store.read(_file(cik))) and filings < 0.9 * parse(gzip.decompress(stored))[1]:

@@ -4,15 +4,17 @@ import gzip
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from backtester.errors import InputError
-from backtester.sources.xbrl import COVER_SHARES, TAGS, with_totals
+from backtester.sources.xbrl import COVER_SHARES, PUBLIC_FLOAT, TAGS, with_totals
+
+T = TypeVar("T")
 
 # Proxy statements and prospectuses repeat figures too, but unaudited and often at the wrong scale.
 REPORT_FORMS = ("10-K", "10-Q", "20-F", "40-F", "8-K", "6-K")
@@ -28,6 +30,14 @@ class Span(NamedTuple):
     @property
     def days(self) -> int:
         return (self.end - self.start).days
+
+
+class PublicFloat(NamedTuple):
+    """The market value of the shares that insiders do not hold, from an annual report's cover."""
+
+    day: date
+    filed: date
+    dollars: float
 
 
 @dataclass(frozen=True)
@@ -51,10 +61,10 @@ def needed_part(document: Any) -> dict[str, Any]:
     }
 
 
-def read_filings(path: Path) -> list[Filing]:
+def read_facts(path: Path, parse: Callable[[Any], T]) -> T:
     try:
         content = path.read_bytes()
-        return filings_of(json.loads(gzip.decompress(content) if path.suffix == ".gz" else content))
+        return parse(json.loads(gzip.decompress(content) if path.suffix == ".gz" else content))
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Give an EDGAR companyfacts file.") from None
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -71,7 +81,7 @@ def filings_of(document: Any) -> list[Filing]:
         filing = (fact["filed"], fact.get("accn", ""))
         if tag == COVER_SHARES:
             covers[filing] = max(float(fact["val"]), covers.get(filing, 0))
-        elif fact["end"] <= fact["filed"]:  # anything later is a forecast or a slip
+        elif tag != PUBLIC_FLOAT and fact["end"] <= fact["filed"]:  # anything later is a forecast or a slip
             span = Span(date.fromisoformat(fact.get("start", fact["end"])), date.fromisoformat(fact["end"]))
             stated[filing][span][tag] = float(fact["val"])
     return [
@@ -81,6 +91,14 @@ def filings_of(document: Any) -> list[Filing]:
             covers.get(filing),
         )
         for filing in sorted(stated)
+    ]
+
+
+def floats_of(document: Any) -> list[PublicFloat]:
+    return [
+        PublicFloat(date.fromisoformat(fact["end"]), date.fromisoformat(fact["filed"]), float(fact["val"]))
+        for tag, fact in _facts(document)
+        if tag == PUBLIC_FLOAT and fact["end"] <= fact["filed"]
     ]
 
 

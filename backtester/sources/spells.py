@@ -16,6 +16,7 @@ OPEN = date.max  # the end of a spell that has not ended
 NEAR = timedelta(days=30)  # how far the lists differ on one event
 LATER = timedelta(days=90)
 YEAR = timedelta(days=365)
+MISTYPED_CIKS = {("CLF", 76406): 764065}  # in the second list, against the SEC's own
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def parse_listings(content: bytes) -> list[Listing]:
     return [
         Listing(
             _symbol(row["symbol"]),
-            int(row["cik"]),
+            MISTYPED_CIKS.get((row["symbol"], int(row["cik"])), int(row["cik"])),
             row["name"],
             row["sector"],
             date.fromisoformat(row["date_added"].rstrip("*") or row["created_at"]),

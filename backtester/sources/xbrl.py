@@ -9,9 +9,9 @@ CONTRACT_REVENUE = (
     "RevenueFromContractWithCustomerExcludingAssessedTax",
     "RevenueFromContractWithCustomerIncludingAssessedTax",
 )
+TOTAL_REVENUE = ("Revenues", "SalesRevenueNet")
 OTHER_REVENUE = (
-    "Revenues",
-    "SalesRevenueNet",
+    *TOTAL_REVENUE,
     "goods + services",
     GOODS,
     SERVICES,
@@ -85,26 +85,32 @@ ITEM_TAGS = {
     ),
 }
 COVER_SHARES = "EntityCommonStockSharesOutstanding"
+PUBLIC_FLOAT = "EntityPublicFloat"
 PERIOD_SHARES = (
     "CommonStockSharesOutstanding",
     "WeightedAverageNumberOfSharesOutstandingBasic",
     "WeightedAverageNumberOfDilutedSharesOutstanding",
     "WeightedAverageShares",
 )
-TAGS = frozenset({COVER_SHARES, *PERIOD_SHARES, *COSTS, NET_INTEREST, OTHER_BANK_INCOME, "MinorityInterest"}).union(
-    *ITEM_TAGS.values()
+TAGS = frozenset({COVER_SHARES, PUBLIC_FLOAT, NET_INTEREST, OTHER_BANK_INCOME}).union(
+    PERIOD_SHARES, COSTS, ["MinorityInterest"], *ITEM_TAGS.values()
 )
 
 
 def choose_tag(item: str, figures: Mapping[str, float]) -> str | None:
     """The tag that gives `item` among one filing's figures for one period."""
     tags = [tag for tag in ITEM_TAGS[item] if tag in figures]
-    if item != "revenue" or not tags:
+    if item != "revenue":
         return next(iter(tags), None)
+    if not (tags := [tag for tag in tags if figures[tag]]):  # a zero is a line of some note
+        return None
     # Any revenue tag may hold just a part, so the largest is the total. Sales taxes are not revenue, and
     # nor is the interest that a bank pays out.
     if CONTRACT_REVENUE[0] in tags:
         tags = [tag for tag in tags if tag != CONTRACT_REVENUE[1]]
+    # Contract revenue somewhat above the stated total is gross of rebates.
+    total = max((figures[tag] for tag in tags if tag in TOTAL_REVENUE), default=0)
+    tags = [tag for tag in tags if not (tag in CONTRACT_REVENUE and total < figures[tag] < 2 * total)]
     largest = max(tags, key=figures.__getitem__)
     return tags[0] if tags[0] in BANK_REVENUE and figures[tags[0]] > figures[largest] / 2 else largest
 
@@ -118,7 +124,7 @@ def with_totals(stated: Mapping[str, float]) -> dict[str, float]:
 
     if NET_INTEREST in figures and OTHER_BANK_INCOME in figures:
         figures[BANK_REVENUE[1]] = figures[NET_INTEREST] + figures[OTHER_BANK_INCOME]
-    if GOODS in figures and SERVICES in figures and first("Revenues", "SalesRevenueNet") is None:
+    if GOODS in figures and SERVICES in figures and first(*TOTAL_REVENUE) is None:
         figures["goods + services"] = figures[GOODS] + figures[SERVICES]
     if (costs := first(*COSTS)) is not None and (revenue := choose_tag("revenue", figures)):
         figures["revenue - costs"] = figures[revenue] - costs

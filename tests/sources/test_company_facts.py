@@ -65,6 +65,15 @@ def test_of_two_revenue_tags_the_total_wins(read, part, total, step):
     assert read([first_quarter(part, 2), first_quarter(total, 20)][::step])["revenue"].tolist() == [20]
 
 
+@pytest.mark.parametrize("total", ["Revenues", "SalesRevenueNet"])
+def test_contract_revenue_before_rebates_gives_way_to_the_stated_total(read, total):
+    assert read([first_quarter(total, 13), first_quarter(CONTRACTS, 20)])["revenue"].tolist() == [13]
+
+
+def test_a_zero_in_a_note_is_not_the_revenue(read):
+    assert known(read([first_quarter(CONTRACTS, 0), first_quarter("NetIncomeLoss", 5)]), "revenue") == []
+
+
 def test_a_banks_revenue_is_net_of_the_interest_it_pays(read):
     figures = {"InterestIncomeExpenseNet": 60, "NoninterestIncome": 30, "Revenues": 120, CONTRACTS: 10}
     assert read([first_quarter(*figure) for figure in figures.items()])["revenue"].tolist() == [90]
@@ -141,6 +150,12 @@ def test_a_lone_share_count_a_thousand_times_the_last_is_dropped(read):
         7e8,
         14e8,
     ]
+
+
+def test_basic_and_diluted_counts_cannot_vouch_for_each_others_scale(read):
+    tags = ["WeightedAverageNumberOfSharesOutstandingBasic", "WeightedAverageNumberOfDilutedSharesOutstanding"]
+    averages = [row for tag in tags for row in year_to_date(tag, [3e8, 3e11, 3e11, 3.1e8])]
+    assert read(year_to_date("Revenues", [1, 2, 3, 4]) + averages)["shares"].dropna().tolist() == [3e8, 3.1e8]
 
 
 def test_a_reorganised_company_joins_its_registrants_and_skips_the_shell(save):
@@ -220,3 +235,11 @@ def test_recorded_filings_make_a_valid_dataset(recorded):
     assert not recorded.duplicated(["ticker", "period_end", "months", "filed"]).any()
     prices = pd.DataFrame({ticker: walk(0) for ticker in recorded["ticker"].unique()})
     assert len(Dataset.from_frames(prices, fundamentals=recorded).fundamentals) == len(recorded)
+
+
+@pytest.mark.real_data
+def test_mastercards_revenue_is_net_and_simons_counts_keep_their_scale(shared):
+    folder = shared / "recordings" / "edgar" / "awkward"
+    mastercard = known(read_company_facts(folder / "MA_CIK0001141391.json.gz"), "revenue")
+    assert {value for end, _, value in mastercard if end == "2022-03-31"} == {5.167e9}
+    assert read_company_facts(folder / "SPG_CIK0001063761.json.gz")["shares"].dropna().between(2e8, 4e8).all()

@@ -104,6 +104,8 @@ def test_the_recorded_lists_give_a_whole_index_with_the_references_ciks(shared):
 
     ciks = {member.ticker: member.ciks for member in found}
     reference = pd.read_csv(shared / "sp500" / "companies.csv").dropna(subset="cik")
+    reference = reference[reference["ticker"] != "CLF"]  # it has the list's slip
+    assert (ciks["CLF"], ciks["ASH"], ciks["ICE"]) == ([764065], [1305014, 1674862], [1174746, 1571949])
     assert not {"FB", "KORS"} & set(ciks)
     assert (ciks["DELL~2013"], ciks["DELL"], ciks["GOOGL"]) == ([826083], [1571996], [1288776, 1652044])
     assert [row.ticker for row in reference.itertuples() if row.cik not in (ciks.get(row.ticker) or [row.cik])] == []
