@@ -35,6 +35,8 @@ class Download(NamedTuple):
     file: str
     fetch: Callable[[], bytes]
     final_from: pd.Timestamp | None = None  # a copy made after this moment never needs renewing
+    short: bool = False  # the stored copy lacks something, so it is due however new it is
+    question: str = ""  # what we ask for, if that can change: "not there" answers only the same question
 
 
 @dataclass
@@ -105,8 +107,10 @@ class Store:
     def is_due(self, download: Download) -> bool:
         final_from = download.final_from
         fetched, absent = self.written(download.file), self.written(f"{download.file}.absent")
-        if fetched and fetched >= min(self.fresh_from, final_from or self.fresh_from):
+        if fetched and not download.short and fetched >= min(self.fresh_from, final_from or self.fresh_from):
             return False
+        if absent and self.read(f"{download.file}.absent") != download.question.encode():
+            return True
         # Only for what has ended do we believe "not there": for the living it is likelier a hiccup.
         return not (absent and final_from and final_from <= absent and now() - absent < ASK_AGAIN_AFTER)
 
@@ -123,7 +127,7 @@ class Store:
                 self.write(file, due[file].fetch())
                 outcome.fetched.append(label)
             except Absent:
-                self.write(f"{file}.absent", b"")
+                self.write(f"{file}.absent", due[file].question.encode())
                 outcome.absent.append(label)
             except (Blocked, Busy) as refusal:
                 outcome.stopped = str(refusal)
