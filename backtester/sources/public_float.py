@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from backtester.sources.company_facts import FactsFile
+from backtester.sources.company_facts import FEWEST_SHARES, FactsFile
 from backtester.sources.filings import floats_of, read_facts
 from backtester.sources.shares import true_splits
 
@@ -52,8 +52,9 @@ def _floats(files: Sequence[FactsFile], quotes: pd.DataFrame, reports: pd.DataFr
     assets = reports.sort_values("period_end").groupby("filed")["total_assets"].last().dropna()
     size = floats["dollars"] / assets.reindex(floats["filed"], method="ffill").to_numpy()
     floats["shares"] = (floats["dollars"] / price).where(size.between(*FLOAT_TO_ASSETS))
+    floats = floats[floats["shares"] >= FEWEST_SHARES]
     # A later filing may repeat an old day beside a new amount, so the first statement stands.
-    return floats.dropna().sort_values(["day", "filed"]).drop_duplicates("day")
+    return floats.sort_values(["day", "filed"]).drop_duplicates("day")
 
 
 def _estimate(floats: pd.DataFrame, counts: pd.DataFrame, day: pd.Timestamp) -> float:
@@ -61,6 +62,9 @@ def _estimate(floats: pd.DataFrame, counts: pd.DataFrame, day: pd.Timestamp) -> 
     if floats.empty or day - floats["day"].iloc[-1] > FLOAT_AGE:
         return float("nan")
     latest = floats["shares"].iloc[-1]
+    recent = counts.loc[day - counts["filed"] <= FLOAT_AGE, "shares"]
+    if len(recent) and recent.iloc[-1] > COUNT_TO_FLOAT[1] * latest:  # the float of a minor class alone
+        return float("nan")
     for float_day, floated in zip(floats["day"][::-1], floats["shares"][::-1], strict=True):
         distance = (counts["period_end"] - float_day).abs()
         if (distance <= COUNT_DISTANCE).any():

@@ -26,12 +26,25 @@ def floated(dollars, day="2019-06-30", filed="2020-02-14"):
             [floated(5e8), fact("EntityCommonStockSharesOutstanding", 1.25e7, "2019-07-20", "2019-08-01")],
             [1.25e7, NAN, 1.25e7, 2.5e7],
         ),
+        (
+            [floated(5e8), fact("EntityCommonStockSharesOutstanding", 2e8, "2019-07-20", "2019-08-01")],
+            [2e8, *[NAN] * 3],
+        ),
         ([floated(5e11)], [NAN] * 4),
         ([floated(0)], [NAN] * 4),
         ([floated(5e8, "2017-06-30")], [NAN] * 4),
         ([], [NAN] * 4),
     ],
-    ids=["from its filing on", "not a later one", "with insiders", "wrong scale", "zero", "stale", "none"],
+    ids=[
+        "from its filing on",
+        "not a later one",
+        "with insiders",
+        "minor class",
+        "wrong scale",
+        "zero",
+        "stale",
+        "none",
+    ],
 )
 def test_a_missing_count_comes_from_the_float_and_follows_splits(tmp_path, facts, expected):
     sheets = [fact("Assets", 1e9, end, filed) for end, filed in FILED.items()]
