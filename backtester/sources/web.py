@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 from zipfile import BadZipFile
 
@@ -42,6 +43,10 @@ class Busy(Failed):
         self.seconds = min(int(retry_after), LONGEST_WAIT_SECONDS) if retry_after.isdecimal() else 0
 
 
+class PastTheEnd(Failed):
+    """The file is no longer than the part that we asked to skip."""
+
+
 class Blocked(Exception):
     """The service refuses us. Asking again now would only prolong that."""
 
@@ -55,6 +60,10 @@ def override(service: str) -> str | None:
     return os.environ.get(f"BACKTESTER_{service.upper()}_URL", "").rstrip("/") or None
 
 
+def address(service: str) -> str:
+    return override(service) or ADDRESSES[service]
+
+
 def with_retries(attempt: Callable[[], T]) -> T:
     backoff = tenacity.wait_exponential(multiplier=BACKOFF_SECONDS)
 
@@ -63,6 +72,14 @@ def with_retries(attempt: Callable[[], T]) -> T:
 
     retry = tenacity.retry_if_exception_type(Failed)
     return tenacity.Retrying(retry=retry, stop=tenacity.stop_after_attempt(ATTEMPTS), wait=wait, reraise=True)(attempt)
+
+
+class _Session(requests.Session):
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
+        """A redirect to another host goes without our name, which may hold the user's email address."""
+        super().rebuild_auth(prepared_request, response)
+        if self.should_strip_auth(response.url, prepared_request.url or ""):
+            prepared_request.headers["User-Agent"] = requests.utils.default_user_agent()
 
 
 class Client:
@@ -74,7 +91,7 @@ class Client:
         blocks: Collection[int] = (401, 403),
         before_request: Callable[[], None] | None = None,
     ) -> None:
-        self._session = requests.Session()
+        self._session = _Session()
         self._session.headers.update(headers or {})
         self._blocks = blocks
         self._before_request = before_request or self._keep_pace
@@ -82,29 +99,43 @@ class Client:
 
     def get(self, service: str, path: str, parse: Callable[[bytes], T], **params: Any) -> T:
         """The parsed reply. One that `parse` cannot read is a failure like any other, and is retried."""
-        url = (override(service) or ADDRESSES[service]) + path
+        url = address(service) + path
         return with_retries(lambda: self._get_once(url, parse, params))
+
+    @contextmanager
+    def stream(
+        self, url: str, headers: Mapping[str, str], params: Mapping[str, Any] | None = None
+    ) -> Iterator[requests.Response]:
+        """One attempt's successful reply, with its body yet to be read."""
+        self._before_request()
+        try:
+            with self._session.get(url, params=params, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as reply:
+                self._require_success(reply)
+                yield reply
+        except requests.RequestException as error:
+            raise Failed(f"no whole reply ({type(error).__name__})") from None
 
     def _keep_pace(self) -> None:
         time.sleep(max(0, self._next_request - time.monotonic()))
         self._next_request = time.monotonic() + PAUSE_SECONDS
 
     def _get_once(self, url: str, parse: Callable[[bytes], T], params: dict[str, Any]) -> T:
-        self._before_request()
+        with self.stream(url, {}, params) as reply:
+            content = reply.content
         try:
-            reply = self._session.get(url, params=params, timeout=TIMEOUT_SECONDS)
-        except requests.RequestException as error:
-            raise Failed(f"no whole reply ({type(error).__name__})") from None
+            return parse(content)
+        except UNREADABLE:
+            raise Failed("an empty or unreadable reply") from None
+
+    def _require_success(self, reply: requests.Response) -> None:
         status = f"HTTP {reply.status_code}"
         if reply.status_code in self._blocks:
             raise Blocked(status)
         if reply.status_code in (404, 410):
             raise Absent(status)
+        if reply.status_code == 416:
+            raise PastTheEnd(status)
         if reply.status_code == 429:
             raise Busy(reply.headers.get("Retry-After", ""))
         if not reply.ok:
             raise Failed(status)
-        try:
-            return parse(reply.content)
-        except UNREADABLE:
-            raise Failed("an empty or unreadable reply") from None
