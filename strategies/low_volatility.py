@@ -16,6 +16,6 @@ class LowVolatility(Strategy):
         return self.days
 
     def score(self, past: Snapshot) -> pd.Series:
-        prices = past.prices.iloc[-self.days - 1 :]
+        prices = past.recent_prices(self.days)
         returns = prices / prices.shift() - 1
         return -returns.std()[returns.count() >= 0.8 * self.days]

@@ -16,4 +16,5 @@ class Momentum(Strategy):
         return 21 * self.months
 
     def score(self, past: Snapshot) -> pd.Series:
-        return past.prices.iloc[-21] / past.prices.iloc[-21 * self.months] - 1
+        prices = past.recent_prices(21 * self.months)
+        return prices.iloc[-21] / prices.iloc[-21 * self.months] - 1

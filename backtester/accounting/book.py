@@ -76,6 +76,11 @@ class Book:
             if period.fill is not None
         )
 
+    @property
+    def cashed_at_last_price(self) -> int:
+        """Holdings whose prices ended without a delisting on record."""
+        return int(np.count_nonzero(self.reasons == Reason.NO_PRICE))
+
     def trades(self) -> pd.DataFrame:
         """`date` (of the fill), `ticker`, `side`, `value`, `cost`, `reason`; sales before purchases."""
         trades = self.ledger.trades

@@ -1,6 +1,7 @@
 """The ledger's orders, replayed in vectorbt: an independent check, and an object to analyse."""
 
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,14 @@ import pandas as pd
 
 from backtester.accounting.ledger import Account
 from backtester.data.spacing import year_length
+from backtester.errors import InputError
 
 CASH = "(cash at the risk-free rate)"
+
+
+def why_no_replay() -> str:
+    """Empty if vectorbt is there. It is left out on platforms for which numba has no wheel."""
+    return "" if find_spec("vectorbt") else "vectorbt is not installed"
 
 
 def replay(trades: pd.DataFrame, account: Account, first: pd.Timestamp) -> Any:
@@ -17,6 +24,8 @@ def replay(trades: pd.DataFrame, account: Account, first: pd.Timestamp) -> Any:
 
     vectorbt pays no interest, so where there is a rate, spare cash is held as one more asset.
     """
+    if cause := why_no_replay():
+        raise InputError(f"{cause}. It needs numba, which conda-forge builds for Intel Macs.")
     valuation, history = account.valuation, account.valuation.history
     start = history.calendar.get_loc(first)
     column, tickers = pd.factorize(trades["ticker"], sort=True)

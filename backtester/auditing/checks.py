@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from backtester.accounting.replay import replay
+from backtester.accounting.replay import replay, why_no_replay
 from backtester.auditing.plausibility import too_good_to_be_true
 from backtester.auditing.probes import Outcome, Probe, run_in_fresh_process
 from backtester.backtesting.backtest import Backtest
@@ -63,7 +63,7 @@ def run_checks(backtest: Backtest, strategy: LoadedStrategy, jobs: int) -> list[
         Check("blind to the future", [] if unordered else future, unordered),
         _check_regimes(backtest, altered, others),
         Check("plausible", list(too_good_to_be_true(backtest))),
-        Check("replays in vectorbt", _replay_gaps(backtest)),
+        Check("replays in vectorbt", [] if why_no_replay() else _replay_gaps(backtest), why_no_replay()),
     ]
 
 

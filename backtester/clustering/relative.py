@@ -17,13 +17,13 @@ def peer_features(past: Snapshot, peers: PeerGroups) -> pd.DataFrame:
     - `relative_return`: last quarter's return less the peers'.
     """
     tickers, names = peers.groups.index, list(peers.scaled.columns)
-    before = past.earlier(1)
+    before = past.earlier(1).across_gaps(tickers)  # or else a change of zero would betray who has gaps
     ratios_before = before.ratios[names]
     scaled_before = scale(ratios_before).reindex(tickers, columns=names).to_numpy()
     known = np.isfinite(peers.ratios.to_numpy()) & np.isfinite(ratios_before.reindex(tickers).to_numpy())
-    prices = past.prices_since(before.date).reindex(columns=tickers)
-    closes = prices.to_numpy()
-    returns = closes[-1] / closes[0] - 1 if prices.index[0] == before.date else np.full(len(tickers), np.nan)
+    prices = past.recent_prices((past.date - before.date).days)  # more than enough, in trading days
+    closes = prices.reindex(index=[before.date, past.date], columns=tickers).to_numpy()
+    returns = closes[1] / closes[0] - 1
 
     now = peers.scaled.to_numpy()
     raw = np.column_stack([now, np.where(known, now - scaled_before, np.nan), returns])

@@ -1,12 +1,13 @@
 """All that a strategy may see on one day."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from backtester.data.filings import Figures, day_number
-from backtester.data.history import History
+from backtester.data.history import COVERED_DAYS, History
 from backtester.data.quarters import MAX_QUARTERS, by_quarter
 from backtester.data.ratios import ratios
 from backtester.data.schema import ITEMS
@@ -45,6 +46,15 @@ class Snapshot:
             closes /= closes[-1].copy()  # an adjusted close's own level depends on later dividends
             closes *= np.nan_to_num(self._as_traded(), nan=1.0)
         return pd.DataFrame(closes, self._past.calendar[first:].copy(deep=True), self.universe, copy=False)
+
+    def recent_prices(self, days: int) -> pd.DataFrame:
+        """The last `days` + 1 rows of `prices`, with each price standing for up to five trading days of a gap.
+
+        Free data have gaps only in companies that later die, so a rule that drops those knows the future.
+        """
+        calendar = self._past.calendar
+        first = calendar[max(len(calendar) - 1 - days - COVERED_DAYS, 0)] if len(calendar) else self.date
+        return self.prices_since(first).ffill(limit=COVERED_DAYS).iloc[-days - 1 :]
 
     @cached_property
     def fundamentals(self) -> pd.DataFrame:
@@ -93,6 +103,23 @@ class Snapshot:
         """Dates x those of `benchmark`, `nasdaq` and `risk_free` that the dataset has."""
         market = self._past.market
         return market.copy().set_axis(market.index.copy(deep=True))
+
+    def across_gaps(self, tickers: pd.Index) -> "Snapshot":
+        """This snapshot, with those of `tickers` that lack a price today at their last one of the five days before."""
+        past, first = self._past, max(len(self._past.calendar) - 1 - COVERED_DAYS, 0)
+        if not len(past.calendar):
+            return self
+        quoted = ~np.isnan(past.adj_close[first:])
+        in_gap = past.tickers.isin(tickers) & ~quoted[-1] & quoted.any(axis=0)
+        if not in_gap.any():
+            return self
+
+        def filled(closes: np.ndarray) -> np.ndarray:
+            return np.vstack([closes[:-1], np.where(in_gap, pd.DataFrame(closes[first:]).ffill().iloc[-1], closes[-1])])
+
+        raw_close = None if past.raw_close is None else filled(past.raw_close)
+        past = replace(past, adj_close=filled(past.adj_close), raw_close=raw_close)
+        return Snapshot(past, self.date, self._earlier_dates)
 
     def earlier(self, n: int = 1) -> "Snapshot":
         """The snapshot `n` decisions ago. One from before the data began has an empty universe."""

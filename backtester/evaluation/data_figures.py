@@ -1,13 +1,14 @@
 """The data that a run stood on."""
 
 import datetime
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
 from backtester.data.checks.blemishes import blemishes
-from backtester.record import Figure, Record
+from backtester.record import OMITTED_IF_NONE, Figure, Record
 
 
 class Blemish(Record):
@@ -26,6 +27,7 @@ class DataFigures(Record, extra="allow"):  # a stored result may have more
     share_scored: Figure
     undated_filings: Figure  # the share of the filings that it could see
     blemishes: list[Blemish]
+    cashed_at_last_price: Annotated[int | None, OMITTED_IF_NONE] = None  # holdings, for want of a delisting
 
 
 def data_figures(backtest: Backtest, decisions: pd.DataFrame) -> DataFigures:
@@ -42,6 +44,7 @@ def data_figures(backtest: Backtest, decisions: pd.DataFrame) -> DataFigures:
         share_scored=traded["share_scored"].mean(),
         undated_filings=filings["filed"].isna().mean(),
         blemishes=_blemishes_held(backtest).to_dict("records"),
+        cashed_at_last_price=backtest.book.cashed_at_last_price,
     )
 
 

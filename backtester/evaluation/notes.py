@@ -39,6 +39,11 @@ def _on_scores(backtest: Backtest) -> Iterator[str]:
 def _on_trading(backtest: Backtest) -> Iterator[str]:
     if lapsed := backtest.book.lapsed_orders:
         yield f"{_count(lapsed, 'order')} to buy or rebalance lapsed for want of a price on the day."
+    if cashed := backtest.book.cashed_at_last_price:
+        yield (
+            f"{_count(cashed, 'holding')} became cash at the last price, for want of a row in delistings. That is "
+            "right for a takeover, and flatters a bankruptcy; trades.csv has the reason `no price`."
+        )
 
 
 def _on_market(backtest: Backtest) -> Iterator[str]:

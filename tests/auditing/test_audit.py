@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -156,3 +157,9 @@ def test_to_vectorbt_has_the_same_values_and_a_252_day_year(tmp_path):
     assert portfolio.sharpe_ratio() == pytest.approx(result.metrics["strategy"]["sharpe"], rel=0.01)
     with pytest.raises(backtester.InputError, match="have changed"):
         result.to_vectorbt(small_market(seed=1))
+
+
+def test_without_vectorbt_the_replay_is_skipped_and_says_so(one_probe, monkeypatch):
+    monkeypatch.setitem(sys.modules, "vectorbt", None)
+    report = backtester.audit(Noise(), small_market())
+    assert report.passed and "skipped replays in vectorbt: vectorbt is not installed" in repr(report)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,3 +109,16 @@ def test_labels_rank_returns_less_the_peer_mean():
 def test_an_unknown_choice_is_refused(past, choice, message):
     with pytest.raises(InputError, match=message):
         find_peers(past, RATIOS, Context(), **choice)
+
+
+def test_a_gap_on_the_last_decision_day_leaves_no_mark_on_the_features():
+    market = simulate_market(companies=40, years=2)
+    gappy = replace(market, adj_close=market.adj_close.copy(), raw_close=market.raw_close.copy())
+    ticker = snapshot(market, "2024-06-03").universe[0]
+    gappy.adj_close.loc["2024-03-04", ticker] = gappy.raw_close.loc["2024-03-04", ticker] = np.nan
+    whole, with_gap = (
+        peer_features(past, find_peers(past, RATIOS, Context(), "none")).loc[ticker]
+        for past in (snapshot(dataset, "2024-06-03") for dataset in (market, gappy))
+    )
+    assert with_gap["net_margin_change"] == pytest.approx(whole["net_margin_change"]) != 0
+    assert with_gap["relative_return"] == pytest.approx(whole["relative_return"], abs=0.04)

@@ -26,3 +26,11 @@ def test_momentum_skips_the_last_month_and_low_volatility_likes_calm():
     past = snapshot(Dataset.from_frames(prices), "2020-06-01")
     assert Momentum(months=3).score(past).to_dict() == {"EARLY": 1, "LATE": 0}
     assert LowVolatility(days=60).score(past).idxmax() == "LATE"
+
+
+def test_a_company_with_gaps_is_scored_on_its_last_price_within_five_days():
+    prices = closes(FULL=range(1, 67), GAPS=range(1, 67), HALTED=range(1, 67))
+    prices.iloc[1:-1:2, 1] = prices.iloc[30:50, 2] = None
+    past = snapshot(Dataset.from_frames(prices), "2020-06-01")
+    assert Momentum(months=3).score(past).dropna().to_dict() == pytest.approx({"FULL": 46 / 4 - 1, "GAPS": 45 / 3 - 1})
+    assert list(LowVolatility(days=60).score(past).index) == ["FULL", "GAPS"]
