@@ -7,15 +7,24 @@ Prices are given by symbol: a series of closes by date, or a table with `raw_clo
 import io
 import zipfile
 import zlib
+from datetime import date
 
 import pandas as pd
 
 from backtester.sources.fails.files import PAGE_PATH
+from backtester.sources.members import Member
+from backtester.sources.spells import OPEN, Spell
 from backtester.sources.wiki.archive import MIRROR_PATH
 
 WIKI = f"/wiki{MIRROR_PATH}"
 FAILS_PAGE = f"/sec{PAGE_PATH}"
 FAILS_HEADER = "SETTLEMENT DATE|CUSIP|SYMBOL|QUANTITY (FAILS)|DESCRIPTION|PRICE"
+
+
+def member(ticker, *spells):
+    """Each spell is a symbol, its first day, and its end or None."""
+    own = [Spell(s, date.fromisoformat(a), date.fromisoformat(b) if b else OPEN) for s, a, b in spells]
+    return Member(ticker, "", "", (), tuple(own))
 
 
 def zipped(name, content):

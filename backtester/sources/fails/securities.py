@@ -82,12 +82,12 @@ def _between(rows: pd.DataFrame, start: date, end: date) -> pd.DataFrame:
 
 def _cleaned(rows: pd.DataFrame, symbols: set[str]) -> pd.DataFrame:
     """One security's real closes: no placeholders, and no repeats of the last price once trading stops."""
-    if rows.index.has_duplicates:  # under two symbols at once, so trust only the member's
-        rows = rows[rows["symbol"].isin(symbols)]
-        rows = rows[~rows.index.duplicated()]
     suspect = rows["price"].isin(PLACEHOLDERS)
     plausible = (rows["price"] / rows["price"].mask(suspect).ffill()).between(0.5, 2)
     rows = rows[~suspect | plausible]
+    if rows["settled"].duplicated().any():  # under two symbols at once, so trust only the member's
+        rows = rows[rows["symbol"].isin(symbols)]
+    rows = rows[~rows.index.duplicated()]  # trades settle on some days when the market is shut
     repeat = rows["price"].diff().eq(0)
     return rows[~(repeat & (repeat.shift(-1, fill_value=True) | repeat.shift(fill_value=False)))]
 

@@ -1,7 +1,7 @@
 """Telling a split from a crash, in prices that record neither."""
 
 from collections.abc import Callable
-from math import log, sqrt
+from math import log
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,13 @@ from backtester.sources.shares import COUNT_WINDOW, COVER_LAG
 FORWARD = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50)
 RATIOS = (*FORWARD, *(1 / ratio for ratio in (*FORWARD[1:], 12, 100, 200)))
 JUMP = log(1.3)
+REVERSE_JUMP = log(1.7)
 LOWEST_AFTER_A_SPLIT = 10.0  # dollars; boards split a dear stock, and leave it respectable
-BEYOND_A_CRASH = 4  # a fall to a quarter at once
+BEYOND_A_CRASH = 4  # a fall to a quarter at once, and still above that price
 DAILY_MOVE = 0.02
-CALM = 0.03  # the median move, per day, of the next few prices
-PRICES_WATCHED = 6
+CALM = 0.03  # the mean move in a day, among the prices around a jump
+PRICES_WATCHED = 5  # on each side
+LONGEST_GAP = 20  # weekdays; in more, an ordinary decline can match any small ratio
 
 
 def splits_in(rows: pd.DataFrame, share_counts: Callable[[], pd.Series]) -> pd.Series:
@@ -25,28 +27,39 @@ def splits_in(rows: pd.DataFrame, share_counts: Callable[[], pd.Series]) -> pd.S
     called only if the price jumps. Where the counts span the jump they decide; elsewhere the prices do.
     """
     days, prices, cusips = pd.DatetimeIndex(rows.index), rows["price"].to_numpy(), rows["cusip"].to_numpy()
-    falls = -np.diff(np.log(prices))
-    spans = np.sqrt(np.busday_count(*(part.to_numpy().astype("datetime64[D]") for part in (days[:-1], days[1:]))))
-    spans = spans.clip(1)
+    dates = days.to_numpy().astype("datetime64[D]")
+    falls, gaps = -np.diff(np.log(prices)), np.busday_count(dates[:-1], dates[1:]).clip(1)
+    reverse = (falls < -REVERSE_JUMP) & (cusips[:-1] != cusips[1:])  # those always bring a new CUSIP
+    forward = (falls > JUMP) & (prices[1:] >= LOWEST_AFTER_A_SPLIT)
     ratios = np.ones(len(rows))
-    for step in np.flatnonzero(abs(falls) > JUMP):
-        fall, reissued = falls[step], cusips[step] != cusips[step + 1]
-        if fall < 0 and not reissued:  # a reverse split always brings a new CUSIP
-            continue
-        nearest, leeway = _nearest(fall), DAILY_MOVE * (2 + spans[step])
-        change = _count_change(share_counts(), days[step], days[step + 1])
-        if fall < 0:
-            counted = change is not None and abs(change - fall) < log(2) and change < -JUMP
-            ratios[step + 1] = _nearest(change) if change and counted else nearest if fall < -log(1.7) else 1
-        elif change is not None:
-            counted = change > JUMP and abs(log(_nearest(change)) - fall) < 2 * leeway
-            ratios[step + 1] = _nearest(change) if counted and prices[step + 1] >= LOWEST_AFTER_A_SPLIT else 1
-        elif prices[step + 1] >= LOWEST_AFTER_A_SPLIT:
-            after = (abs(falls) / spans)[step + 1 : step + 1 + PRICES_WATCHED]
-            settled = nearest >= BEYOND_A_CRASH or (len(after) > 0 and np.median(after) < CALM)
-            fits = abs(log(nearest) - fall) < leeway * sqrt(min(nearest - 1, 2) / 2)
-            ratios[step + 1] = nearest if fits and settled else 1
+    for step in np.flatnonzero(reverse | forward):
+        fall, change = falls[step], _count_change(share_counts(), days[step], days[step + 1])
+        if reverse[step]:
+            counted = change is not None and change < -JUMP and abs(change - fall) < log(2)
+            ratios[step + 1] = _nearest(change if change and counted else fall)
+        elif change is None:
+            ratios[step + 1] = _by_prices(falls, gaps, int(step))
+        elif change > JUMP and abs(log(_nearest(change)) - fall) < 2 * _leeway(gaps[step]):
+            ratios[step + 1] = _nearest(change)
     return pd.Series(ratios, days)
+
+
+def _by_prices(falls: np.ndarray, gaps: np.ndarray, step: int) -> float:
+    """A split is a fall by a round ratio in calm trading. A crash has wild days around it, or none after."""
+    ratio = _nearest(falls[step])
+    miss, leeway = abs(log(ratio) - falls[step]), _leeway(gaps[step])
+    if ratio >= BEYOND_A_CRASH:
+        return ratio if miss < 2 * leeway else 1
+    moves = abs(falls) / np.sqrt(gaps)
+    before, after = moves[:step][-PRICES_WATCHED:], moves[step + 1 :][:PRICES_WATCHED]
+    calm = len(after) > 0 and np.concatenate([before, after]).mean() < CALM
+    fits = miss < leeway * min(ratio - 1, 1.5)  # the smaller the ratio, the more crashes resemble it
+    return ratio if calm and fits and gaps[step] <= LONGEST_GAP else 1
+
+
+def _leeway(gap: int) -> float:
+    """How far, in logs, an ordinary price moves in `gap` weekdays."""
+    return DAILY_MOVE * (2 + gap**0.5)
 
 
 def _nearest(log_ratio: float) -> float:
@@ -54,7 +67,7 @@ def _nearest(log_ratio: float) -> float:
 
 
 def _count_change(counts: pd.Series, last_old: pd.Timestamp, first_new: pd.Timestamp) -> float | None:
-    """The log of the change in the filed count, if one was filed on either side."""
+    """The log of the change in the filed count, if one was filed on each side."""
     if counts.empty:
         return None
     before = counts.loc[last_old - COUNT_WINDOW : last_old - COVER_LAG]
