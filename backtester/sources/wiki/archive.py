@@ -16,7 +16,7 @@ from backtester.sources.resumable import bytes_held, download
 from backtester.sources.store import Download, Outcome, Store
 from backtester.sources.symbols import claims
 from backtester.sources.web import Absent, Blocked, Client, Failed, address, override
-from backtester.sources.wiki.table import COLUMNS, DAMAGED, read_table
+from backtester.sources.wiki.table import COLUMNS, DAMAGED, Table, read_table
 
 SERVICE, LABEL = "Quandl WIKI", "the table"
 LAST_DAY = date(2018, 3, 27)
@@ -86,7 +86,7 @@ def _fetch(client: Client, store: Store, members: list[Member]) -> bytes:
         raise
 
 
-def _table_at(client: Client, store: Store, members: list[Member], url: str) -> pd.DataFrame:
+def _table_at(client: Client, store: Store, members: list[Member], url: str) -> Table:
     path = _archive(store, url)
     download(client, url, path, "Downloading WIKI")
     try:
@@ -110,10 +110,10 @@ def _ever_members(store: Store, members: list[Member]) -> set[str]:
     return {claim.symbol for group in groups for own in claims(store, group).values() for claim in own}
 
 
-def _keep(store: Store, table: pd.DataFrame) -> bytes:
+def _keep(store: Store, table: Table) -> bytes:
     """Store each symbol's rows, and only then let go of the archive. Returns the list of symbols."""
-    for symbol, rows in table.groupby("ticker"):
-        store.write(symbol_file(str(symbol)), rows.drop(columns="ticker").to_parquet(index=False))
+    for symbol, pieces in table.items():
+        store.write(symbol_file(symbol), pd.concat(pieces).to_parquet(index=False))
     for path in store.folder.glob("wiki-*.download"):
         path.unlink()
-    return "\n".join(table["ticker"].unique()).encode()
+    return "\n".join(table).encode()

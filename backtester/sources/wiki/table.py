@@ -13,21 +13,26 @@ from backtester.progress import track
 from backtester.sources.quotes import FIRST_DAY
 from backtester.sources.symbols import bare
 
+Table = dict[str, list[pd.DataFrame]]  # by symbol, in pieces: joining them all would double the memory
+
 NUMBERS = ["close", "volume", "ex-dividend", "split_ratio", "adj_close"]
 COLUMNS = ["ticker", "date", *NUMBERS]
-ROWS_AT_ONCE = 250_000
+ROWS_AT_ONCE = 100_000
 BYTES_IN_A_ROW = 117  # on average, for the progress bar
 DAMAGED = (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-def read_table(path: Path, symbols: Collection[str]) -> pd.DataFrame:
+def read_table(path: Path, symbols: Collection[str]) -> Table:
     """The rows of these symbols since `FIRST_DAY`. Raises one of `DAMAGED` for any other kind of file."""
+    table: Table = {}
     with _opened(path) as (file, size):
         types = dict.fromkeys(NUMBERS, "float64") | {"ticker": "category", "date": "category"}
         parts = pd.read_csv(file, usecols=COLUMNS, dtype=types, chunksize=ROWS_AT_ONCE)
         expected = size // (ROWS_AT_ONCE * BYTES_IN_A_ROW) + 1
-        table = pd.concat(_wanted(part, symbols) for part in track(parts, "Reading WIKI", expected))
-    if table.empty:
+        for part in track(parts, "Reading WIKI", expected):
+            for symbol, rows in _wanted(part, symbols).groupby("ticker"):
+                table.setdefault(str(symbol), []).append(rows.drop(columns="ticker"))
+    if not table:
         raise ValueError("it has no prices of the index's members")
     return table
 
