@@ -8,7 +8,10 @@ import pandas as pd
 from backtester.data.dataset import Dataset
 from backtester.data.filings import UNDATED_DELAY, UNDATED_SHARES_DELAY
 
-JUMP = 1.8  # a 2-for-1 split, less an ordinary day's move
+JUMP = 1.5
+ADJUSTED_JUMP = 1.2  # on a day with a large adjustment, which is when vendors slip
+LARGE_ADJUSTMENT = 1.05
+COUNT_JUMP = 1.8  # a 2-for-1 split, less an ordinary change
 SMALLEST_SPLIT = 1.2  # below it, a split cannot be told from a day's move or a dividend
 STALE_DAYS = 10
 
@@ -18,9 +21,10 @@ Blemish = tuple[np.datetime64, str]  # its date and detail
 def blemishes(dataset: Dataset, tickers: Iterable[str] | None = None) -> pd.DataFrame:
     """A row of `ticker, date, kind, detail` for each blemish of `tickers` (default: all), over the whole dataset.
 
-    The kinds: `jump`, an adjusted close that moves by a factor beyond `JUMP` or as an unapplied split would;
+    The kinds: `jump`, an adjusted close that moves by a factor beyond `JUMP`, or beyond `ADJUSTED_JUMP` on a day
+    when the traded close moves otherwise, or as an unapplied split would;
     `split`, where traded closes and the splits table disagree; `share count`, one of 0 or less, or that moves
-    beyond `JUMP` net of splits; `stale price`, one close for `STALE_DAYS` priced days or more.
+    beyond `COUNT_JUMP` net of splits; `stale price`, one close for `STALE_DAYS` priced days or more.
     """
     priced = dataset.adj_close.columns
     chosen = priced if tickers is None else priced.intersection(list(tickers))
@@ -34,14 +38,13 @@ def blemishes(dataset: Dataset, tickers: Iterable[str] | None = None) -> pd.Data
         splits = _Splits(*all_splits.get(ticker, (days[:0], np.empty(0))))
         closes = adjusted[:, column].copy()
         quoted = ~np.isnan(closes)
+        basis = np.full(len(days), np.nan) if traded is None else traded[:, column] / closes
+        known = ~np.isnan(basis)
         found = {
-            "jump": _jumps(days[quoted], closes[quoted], splits),
+            "jump": _jumps(days[quoted], closes[quoted], basis[quoted], splits),
+            "split": _split_mismatches(days[known], basis[known], splits),
             "stale price": _stale_runs(days[quoted], closes[quoted]),
         }
-        if traded is not None:
-            basis = traded[:, column] / closes
-            known = ~np.isnan(basis)
-            found["split"] = _split_mismatches(days[known], basis[known], splits)
         if ticker in all_counts:
             found["share count"] = _share_count_jumps(*all_counts[ticker], splits=splits)
         rows += [(ticker, date, kind, detail) for kind in found for date, detail in found[kind]]
@@ -62,11 +65,12 @@ class _Splits:
         return _steps(self.until(days)) if len(self._dates) else np.ones(max(len(days) - 1, 0))
 
 
-def _jumps(days: np.ndarray, closes: np.ndarray, splits: _Splits) -> Iterator[Blemish]:
+def _jumps(days: np.ndarray, closes: np.ndarray, basis: np.ndarray, splits: _Splits) -> Iterator[Blemish]:
     moves, ratios = _steps(closes), splits.between(days)
     unapplied = _beyond(ratios, SMALLEST_SPLIT) & ~_beyond(moves * ratios, 1.1)
     three_for_two = np.abs(moves * 1.5 - 1) < 0.02
-    for n in np.flatnonzero(_beyond(moves, JUMP) | unapplied | three_for_two):
+    misadjusted = _beyond(moves, ADJUSTED_JUMP) & _beyond(_steps(basis), LARGE_ADJUSTMENT)
+    for n in np.flatnonzero(_beyond(moves, JUMP) | misadjusted | unapplied | three_for_two):
         cause = f": the split of {ratios[n]:.4g} is not applied" if unapplied[n] else ""
         yield days[n + 1], f"adj_close moves {moves[n] - 1:+.0%}, from {closes[n]:.5g} to {closes[n + 1]:.5g}{cause}"
 
@@ -94,7 +98,7 @@ def _share_count_jumps(
         yield known[n], f"shares is {shares[n]:,.0f}"
     known, taken, shares = known[shares > 0], taken[shares > 0], shares[shares > 0]
     changes = _steps(shares / splits.until(taken))
-    for n in np.flatnonzero(_beyond(changes, JUMP)):
+    for n in np.flatnonzero(_beyond(changes, COUNT_JUMP)):
         yield (
             known[n + 1],
             f"shares goes from {shares[n]:,.0f} to {shares[n + 1]:,.0f}: x{changes[n]:.3g} net of splits",
