@@ -21,16 +21,23 @@ def sp500(
     start: Annotated[str, typer.Option(metavar="DATE", help="The dataset's first day.")] = "2007-01-01",
     tiingo_per_hour: Annotated[int, typer.Option(min=1, help="Requests that your Tiingo plan allows.")] = 50,
     jobs: Annotated[int, typer.Option(help="Processes that parse filings; -1 is one on each core.")] = -1,
+    wiki: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own copy of Quandl's WIKI table, as zip or CSV.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Sit out Tiingo's hourly quota.")] = False,
 ) -> None:
     """S&P 500 members by date, with prices and with fundamentals by filing date.
 
-    Set TIINGO_API_KEY to add the dead companies that Yahoo lacks. Run it again to resume or update.
+    Dead companies come from two public archives, and from Tiingo if TIINGO_API_KEY is set.
+    Run it again to resume or update.
     """
     from backtester.sources import fetch_sp500
 
     if not contact and sys.stdin.isatty():
         contact = typer.prompt("The SEC asks who is downloading. Your email address")
-    fetched = fetch_sp500(out, contact=contact, start=start, tiingo_per_hour=tiingo_per_hour, jobs=jobs)
+    fetched = fetch_sp500(
+        out, contact=contact, start=start, tiingo_per_hour=tiingo_per_hour, jobs=jobs, wiki=wiki, wait=wait
+    )
     _finish(fetched, fetched.complete)
 
 

@@ -1,8 +1,10 @@
 """From the stored downloads to the tables of a format 1 dataset."""
 
 import logging
+from collections import defaultdict
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import tomli_w
@@ -13,17 +15,21 @@ from backtester.errors import InputError
 from backtester.output import staged_folder
 from backtester.output.folders import TABLE_SUFFIXES, users_files
 from backtester.progress import track
+from backtester.sources import fails, wiki
 from backtester.sources.company_facts import read_companies
+from backtester.sources.delistings import delistings_table
 from backtester.sources.edgar import facts_files
 from backtester.sources.factors import factors_table
 from backtester.sources.histories import benchmark_days
 from backtester.sources.members import Member, companies_table, membership_table
-from backtester.sources.prices import market_table, member_quotes
+from backtester.sources.prices import Archives, market_table, member_quotes, whole_days
+from backtester.sources.public_float import with_float_shares
+from backtester.sources.screening import sound_reports
 from backtester.sources.shares import true_splits, without_other_class
+from backtester.sources.splice import source_spans
 from backtester.sources.store import Store, last_close
 
 KIND = "fetch sp500"
-TOLERATED_BEHIND = 0.02  # of today's members
 
 
 def trading_days(store: Store, start: date) -> pd.DatetimeIndex:
@@ -33,29 +39,57 @@ def trading_days(store: Store, start: date) -> pd.DatetimeIndex:
     return days[days.isin(known) | (days < known[0]) | (days > known[-1])] if len(known) else days
 
 
-def assemble(
-    store: Store, members: list[Member], calendar: pd.DatetimeIndex, behind: set[str], jobs: int
-) -> dict[str, pd.DataFrame]:
-    """The tables by name, less the empty ones. `behind` names those whose prices are yet to be renewed."""
-    parts: dict[str, dict[str, pd.DataFrame]] = {"prices": {}, "fundamentals": {}, "splits": {}}
+class Assembled(NamedTuple):
+    tables: dict[str, pd.DataFrame]  # by name, less the empty ones
+    left_out: dict[str, str]  # by ticker, what and why
+
+
+def assemble(store: Store, members: list[Member], calendar: pd.DatetimeIndex, behind: set[str], jobs: int) -> Assembled:
+    """`behind` names the members whose prices are yet to be renewed."""
+    archives = {"wiki": wiki.histories(store, members, calendar), "fails": fails.histories(store, members, calendar)}
+    parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+    left_out = {}
     all_reports = read_companies((facts_files(store, member) for member in members), jobs)
     for member, reports in track(zip(members, all_reports, strict=True), "Building", len(members)):
-        if (quotes := member_quotes(store, member, calendar)) is not None:
-            reports = without_other_class(reports, quotes)
-            parts["splits"][member.ticker] = true_splits(quotes, reports).reset_index()
-            closes = quotes.loc[quotes.index.isin(calendar), ["adj_close", "raw_close"]]
-            parts["prices"][member.ticker] = closes.where(closes > 0).dropna(subset="adj_close").reset_index()
-        parts["fundamentals"][member.ticker] = reports
+        try:
+            own = _member_tables(store, member, reports, calendar, archives)
+        except (ValueError, TypeError, LookupError, ArithmeticError, OSError) as error:  # it must not cost the rest
+            own, left_out[member.ticker] = {}, f"its downloads are unusable: {error}"
+        for name, table in own.items():
+            if len(table):
+                parts[name][member.ticker] = table
 
-    tables = {name: pd.concat(part, names=["ticker"]).reset_index("ticker") for name, part in parts.items() if part}
+    tables = {name: pd.concat(part, names=["ticker"]).reset_index("ticker") for name, part in parts.items()}
     if "prices" in tables:
-        tables["prices"] = _until_complete(tables["prices"], members, behind)
+        prices = tables["prices"].reset_index(drop=True)
+        prices = prices[prices["date"].isin(whole_days(prices, members, behind))]
+        tables["sources"] = source_spans(prices)
+        tables["prices"] = prices.drop(columns="source")
+        tables["delistings"] = delistings_table(store, members, prices)
+    if "fundamentals" in tables:
+        tables["fundamentals"], blanked = sound_reports(tables["fundamentals"].reset_index(drop=True))
+        left_out |= blanked
     tables["membership"] = membership_table(members)
     tables["companies"] = companies_table(members)
     tables["market"] = market_table(store).drop(columns="equal_weight_fund", errors="ignore").reset_index()
     if (factors := factors_table(store)) is not None:
         tables["factors"] = factors.loc[str(calendar[0].date()) :].reset_index()
-    return {name: table for name, table in tables.items() if len(table)}
+    return Assembled({name: table for name, table in tables.items() if len(table)}, left_out)
+
+
+def _member_tables(
+    store: Store, member: Member, reports: pd.DataFrame, calendar: pd.DatetimeIndex, archives: Archives
+) -> dict[str, pd.DataFrame]:
+    quotes, repairs = member_quotes(store, member, calendar, archives)
+    if quotes is None:
+        return {"fundamentals": reports}
+    reports = without_other_class(reports, quotes)
+    return {
+        "prices": quotes.loc[quotes.index.isin(calendar), ["adj_close", "raw_close", "source"]].reset_index(),
+        "splits": true_splits(quotes, reports).reset_index(),
+        "fundamentals": with_float_shares(reports, quotes, facts_files(store, member)),
+        "repairs": pd.DataFrame(repairs).round({"was": 4, "now": 4}),
+    }
 
 
 def publish(tables: dict[str, pd.DataFrame], out: Path) -> Dataset:
@@ -82,10 +116,3 @@ def _give_way(staging: Path, out: Path) -> None:
         if path.suffix.lower() in (*TABLE_SUFFIXES, ".toml") and (ours := fetched.pop(path.stem.lower(), None)):
             ours.unlink()
             logging.getLogger("backtester").warning("%s is yours, so it was not updated. Remove it to get ours.", path)
-
-
-def _until_complete(prices: pd.DataFrame, members: list[Member], behind: set[str]) -> pd.DataFrame:
-    """After half an update, the newest days would look as if half the index had died. Hold them back."""
-    current = {member.ticker for member in members if member.is_current}
-    ends = prices[prices["ticker"].isin(current & behind)].groupby("ticker")["date"].max()
-    return prices[prices["date"] <= ends.max()] if len(ends) > TOLERATED_BEHIND * len(current) else prices

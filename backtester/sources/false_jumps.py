@@ -27,7 +27,7 @@ def repaired(quotes: pd.DataFrame, witnesses: Mapping[str, pd.DataFrame]) -> tup
     adjustment adds a move, so the calmest account is taken. A witness counts only if it agrees on the days around.
     """
     moves = np.log(quotes["adj_close"]).diff()
-    if not len(jumps := np.flatnonzero(moves.abs() > JUMP)):
+    if not len(jumps := np.flatnonzero(moves.abs() > JUMP).tolist()):
         return quotes, []
     closes = np.log(quotes["raw_close"]).diff() + np.log(quotes["split"])
     others = {name: np.log(other["adj_close"].reindex(quotes.index)).diff() for name, other in witnesses.items()}

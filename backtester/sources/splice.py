@@ -34,11 +34,11 @@ def spliced(histories: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return first
 
 
-def source_spans(quotes: pd.DataFrame) -> pd.DataFrame:
-    """A row of `source, first, last, days` for each run of a spliced table's days that one source gave."""
-    runs = quotes["source"].ne(quotes["source"].shift()).cumsum().to_numpy()
-    days = quotes["source"].rename_axis("date").reset_index().groupby(runs)
-    return days.agg(source=("source", "first"), first=("date", "min"), last=("date", "max"), days=("date", "size"))
+def source_spans(prices: pd.DataFrame) -> pd.DataFrame:
+    """`ticker, source, first, last, days` for each run of rows that one source gave to a long table of prices."""
+    origin = prices[["ticker", "source"]]
+    runs = prices.groupby([origin.ne(origin.shift()).any(axis=1).cumsum(), "ticker", "source"])
+    return runs["date"].agg(first="min", last="max", days="size").reset_index(["ticker", "source"])
 
 
 def _joined(better: pd.DataFrame, lesser: pd.DataFrame) -> pd.DataFrame:
@@ -54,7 +54,7 @@ def _joined(better: pd.DataFrame, lesser: pd.DataFrame) -> pd.DataFrame:
             return better
         move, both.loc[day, "split"] = seam
         scale[:row] *= both["adj_close"].iloc[row] / both["adj_close"].iloc[row - 1] / move
-    return both.assign(adj_close=both["adj_close"] * scale / scale[~is_added][-1])
+    return both.assign(adj_close=both["adj_close"] * scale / scale[~is_added][-1]).rename_axis("date")
 
 
 def _lacking(known: pd.DatetimeIndex, days: pd.DatetimeIndex) -> np.ndarray:

@@ -7,15 +7,21 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from backtester.data.checks.run_faults import run_faults
 from backtester.data.coverage import coverage_by_year, first_covered, first_covered_day
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
 from backtester.defaults import MAX_AGE_DAYS, MIN_COVERAGE
+from backtester.sources.assembly import Assembled
+from backtester.sources.fails.files import SERVICE as FAILS
+from backtester.sources.false_jumps import Repair
 from backtester.sources.store import Outcome, listed
 from backtester.sources.tiingo import QUOTA_SPENT, TOKEN_VARIABLE
+from backtester.sources.wiki.archive import SERVICE as WIKI
 
 FEWEST_DAYS_COMPARED = 20
 REPORT_LASTS = pd.Timedelta(days=MAX_AGE_DAYS)
+ARCHIVE_YEARS = {WIKI: slice(None, 2018), FAILS: slice(2018, None)}
 
 
 class FundGap(NamedTuple):
@@ -40,9 +46,14 @@ class Fetched:
     reports_start: pd.Timestamp | None  # from which reports do as well
     fund_gaps: list[FundGap]  # over all days, and from the honest start
     unpriced: list[str]
+    repairs: pd.DataFrame  # ticker, date, the return that it `was` and is `now`, and by which `source`
+    left_out: dict[str, str]  # by ticker, what and why
+    faults: list[str]  # any that would stop a run
 
     @classmethod
-    def of(cls, folder: Path, outcomes: list[Outcome], dataset: Dataset, fund: pd.Series | None) -> Self:
+    def of(
+        cls, folder: Path, outcomes: list[Outcome], dataset: Dataset, assembled: Assembled, fund: pd.Series | None
+    ) -> Self:
         history = History.of(dataset)
         start = first_covered_day(history, MIN_COVERAGE)
         reporting = _share_reporting(history, dataset.fundamentals)
@@ -57,6 +68,9 @@ class Fetched:
             first_covered(reporting, MIN_COVERAGE),
             [gap for gap in dict.fromkeys(gaps) if gap],
             list(history.tickers[never_priced]),
+            assembled.tables.get("repairs", pd.DataFrame(columns=["ticker", *Repair._fields])).reset_index(drop=True),
+            assembled.left_out,
+            list(run_faults(dataset)),
         )
 
     @property
@@ -79,10 +93,33 @@ class Fetched:
             lines.append(f"Members without prices ({len(self.unpriced)}): {listed(self.unpriced)}")
             if not any(outcome.service == "Tiingo" for outcome in self.outcomes):
                 lines.append(f"Tiingo has many dead companies: set {TOKEN_VARIABLE} to a free token and run again.")
-        lines += [*self._starts(), *self._bias()]
+        lines += [*self._changes(), *self._costs(), *self._starts(), *self._bias()]
         if not self.complete:
             lines.append("Some downloads failed. Run this again to fetch just those.")
         return "\n".join(lines)
+
+    def _changes(self) -> list[str]:
+        repairs = [f"{r.ticker} {r.date:%Y-%m-%d} ({r.was:+.0%} to {r.now:+.0%})" for r in self.repairs.itertuples()]
+        lists = {
+            "False jumps repaired, all in repairs.csv": repairs,
+            "Left out": [f"{ticker} [{why}]" for ticker, why in self.left_out.items()],
+            "Faults that will stop a run": self.faults,
+        }
+        return [f"{title} ({len(names)}): {listed(names)}" for title, names in lists.items() if names]
+
+    def _costs(self) -> list[str]:
+        """For each archive that could not be had whole, the years in which it would have priced dead companies."""
+        lines = []
+        for outcome in self.outcomes:
+            if outcome.service in ARCHIVE_YEARS and (outcome.unfinished or outcome.absent):
+                shares = self.coverage["coverage"].loc[ARCHIVE_YEARS[outcome.service]]
+                if len(short := shares[shares < 1]):
+                    lost = ", ".join(map(str, short.index[short < MIN_COVERAGE]))
+                    lines.append(
+                        f"{outcome.service} could not be had in full, which costs dead companies' prices in "
+                        f"{short.index[0]} to {short.index[-1]}. Years under {MIN_COVERAGE:.0%}: {lost or 'none'}."
+                    )
+        return lines
 
     def _starts(self) -> list[str]:
         level = f"{MIN_COVERAGE:.0%} of members"

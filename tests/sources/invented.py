@@ -5,6 +5,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+from sources.archives import fails_routes
 from sources.loopback import DATES, LISTINGS, SYMBOLS, chart_path, facts_path, tiingo_path
 
 from backtester.sources import factors
@@ -128,5 +129,6 @@ def small_index():
         chart_path("RSP"): chart(walk(6)),
         chart_path("^NDX"): chart(walk(7)),
         chart_path("^IRX"): chart(pd.Series(2.5, DAYS)),
+        **fails_routes({"OTHER": walk(8)[:3]}),
         **factor_routes(),
     }

@@ -37,7 +37,8 @@ def test_a_seam_adds_no_return_and_a_split_counts_once(better, lesser, split_on)
     assert joined["adj_close"].to_numpy() == pytest.approx(0.5 * TRUE[joined.index].to_numpy())
     assert (joined["raw_close"] * joined["split"].cumprod()).to_numpy() == pytest.approx(TRUE[joined.index].to_numpy())
     assert list(joined.index) == list(first.index.union(second.index))
-    assert source_spans(joined).groupby("source")["days"].sum()["first"] == len(first)
+    spans = source_spans(joined.reset_index().assign(ticker="A"))
+    assert spans.groupby("source")["days"].sum()["first"] == len(first)
 
 
 @pytest.mark.parametrize("rows", [np.s_[250:], np.s_[300:]], ids=["with shared days", "without"])
