@@ -106,7 +106,12 @@ def _wiki(folder, dead):
                 prices[symbol] = span
     names = {"Close": "raw_close", "Adj. Close": "adj_close", "Split Ratio": "split", "Volume": "volume"}
     for path in [*folder.glob("trimmed/*"), *folder.glob("whole/*")]:
-        prices[path.name.split(".")[0]] = pd.read_csv(path, index_col=0, parse_dates=True).rename(columns=names)
+        recorded = pd.read_csv(path, index_col=0, parse_dates=True).rename(columns=names).sort_index()
+        symbol, last = path.name.split(".")[0], recorded.index[-1]
+        if len(rest := prices.get(symbol, recorded).loc[last:]) > 1:  # many were recorded before the table ended
+            scale = recorded["adj_close"][last] / rest["adj_close"].iloc[0]
+            recorded = pd.concat([recorded, rest.assign(adj_close=rest["adj_close"] * scale, volume=1e6).iloc[1:]])
+        prices[symbol] = recorded
     return archives.wiki_routes(dict(sorted(prices.items())))
 
 
