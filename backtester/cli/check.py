@@ -59,7 +59,7 @@ def check(
 
 def _coverage(checkup: "Checkup", dataset: "Dataset", minimum: float) -> Iterator[str]:
     yield f"{dataset.summary}\n"
-    yield "Coverage by year\n  year  members  priced  coverage"
+    yield "Coverage by year (a price in the last five days counts)\n  year  members  priced  coverage"
     for year, members, priced, share in checkup.coverage[["members", "priced", "coverage"]].itertuples():
         yield f"  {year}  {members:7.0f}  {priced:6.0f}  {share:8.1%}"
     if dataset.membership is None:

@@ -91,7 +91,10 @@ class Store:
         return self.path(file).read_bytes() if self.path(file).exists() else None
 
     def table(self, file: str) -> pd.DataFrame | None:
-        return pd.read_parquet(self.path(file)) if self.path(file).exists() else None
+        try:
+            return pd.read_parquet(self.path(file)) if self.path(file).exists() else None
+        except (OSError, ValueError):
+            raise InputError(f"{self.path(file)} is damaged. Restore it, or delete it to fetch it again.") from None
 
     def write(self, file: str, content: bytes) -> None:
         path = self.path(file)

@@ -49,6 +49,7 @@ class Fetched:
     repairs: pd.DataFrame  # ticker, date, the return that it `was` and is `now`, and by which `source`
     left_out: dict[str, str]  # by ticker, what and why
     faults: list[str]  # any that would stop a run
+    inferred_splits: pd.DataFrame  # ticker, date, ratio: those that no source recorded
 
     @classmethod
     def of(
@@ -71,6 +72,7 @@ class Fetched:
             assembled.tables.get("repairs", pd.DataFrame(columns=["ticker", *Repair._fields])).reset_index(drop=True),
             assembled.left_out,
             list(run_faults(dataset)),
+            _inferred_splits(dataset.splits, assembled.tables["sources"]),
         )
 
     @property
@@ -100,8 +102,10 @@ class Fetched:
 
     def _changes(self) -> list[str]:
         repairs = [f"{r.ticker} {r.date:%Y-%m-%d} ({r.was:+.0%} to {r.now:+.0%})" for r in self.repairs.itertuples()]
+        splits = [f"{s.ticker} {s.date:%Y-%m-%d} ({s.ratio:.3g})" for s in self.inferred_splits.itertuples()]
         lists = {
             "False jumps repaired, all in repairs.csv": repairs,
+            "Splits inferred from the fails-to-deliver prices, which a crash can resemble": splits,
             "Left out": [f"{ticker} [{why}]" for ticker, why in self.left_out.items()],
             "Faults that will stop a run": self.faults,
         }
@@ -123,6 +127,8 @@ class Fetched:
 
     def _starts(self) -> list[str]:
         level = f"{MIN_COVERAGE:.0%} of members"
+        if self.faults:
+            return ["No backtest can start until the faults above are gone. Other sources or a later --start may help."]
         if self.honest_start is None:
             return [f"No backtest can honestly start yet: prices cover under {level} on the last day."]
         reports = f"do so from {self.reports_start:%Y-%m-%d}" if self.reports_start else "cover fewer"
@@ -155,6 +161,11 @@ def fund_gap(history: History, fund: pd.Series) -> FundGap | None:
     start, end = fund.index[[0, -1]]
     power = 365.25 / (end - start).days
     return FundGap(start, end, growth**power - 1, (fund.iloc[-1] / fund.iloc[0]) ** power - 1)
+
+
+def _inferred_splits(splits: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
+    sparse = splits.merge(spans[spans["source"] == "fails"], on="ticker")
+    return sparse.loc[sparse["date"].between(sparse["first"], sparse["last"]), list(splits)]
 
 
 def _share_reporting(history: History, fundamentals: pd.DataFrame) -> pd.Series:

@@ -69,7 +69,7 @@ def test_rows_as_the_sec_writes_them(services, store):
     assert {day.day: close for day, close in closes.items()} == {4: 20, 9: 21, 14: 22}
 
 
-@pytest.mark.parametrize(("ratio", "cusip"), [(1.5, "1"), (2, "1"), (10, "1"), (0.125, "2"), (1, "2")])
+@pytest.mark.parametrize(("ratio", "cusip"), [(2, "1"), (10, "1"), (0.125, "2"), (1, "2")])
 def test_a_split_or_a_new_cusip_is_no_return(services, store, ratio, cusip):
     quotes = pd.DataFrame({"raw_close": CLOSES, "cusip": "111111111"})
     quotes.loc["2019-10-15":] = quotes.assign(raw_close=CLOSES / ratio, cusip=f"11111111{cusip}")["2019-10-15":]
@@ -95,3 +95,14 @@ def test_a_decline_across_a_long_gap_is_no_split():
 def test_filed_share_counts_outrank_the_look_of_the_prices():
     assert ratios([100, 101, 50, 51], counts=[7e8, 7e8]) == set()
     assert ratios([100, 90, 48, 56, 41], counts=[7e8, 13.9e8]) == {2}
+
+
+def test_a_calm_fall_of_a_third_is_no_split_without_the_share_counts():
+    assert not ratios([330, 331, 329, 330, 221, 220, 222, 221])
+
+
+def test_the_counts_show_a_small_split_and_a_failing_company_s_crash_stands():
+    assert ratios([100, 101, 80.5, 81], counts=[8e8, 10e8]) == {1.25}
+    assert ratios([100, 101, 67, 68], counts=[8e8, 12e8]) == {1.5}
+    assert not ratios([100, 101, 51, 52], counts=[7e8, 13.3e8])  # it sold new shares
+    assert not ratios([100, 101, 51, 52], counts=[7e8])  # it never filed again

@@ -94,6 +94,8 @@ def test_an_own_copy_needs_no_download_and_a_bad_one_loses_nothing(services, sto
         copy.write_bytes(content)
         with pytest.raises(InputError, match="not a whole WIKI table"):
             update(store, copy)
+    copy.write_text(wiki_csv({"OLD": CLOSES[:5]}))
+    update(store, copy)
     assert closes(store) == CLOSES.tolist()
     assert not services.requests
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from backtester.sources.shares import COUNT_WINDOW, COVER_LAG
 
-FORWARD = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50)
-RATIOS = (*FORWARD, *(1 / ratio for ratio in (*FORWARD[1:], 12, 100, 200)))
-JUMP = log(1.3)
+FORWARD = (1.25, 4 / 3, 1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50)
+RATIOS = (*FORWARD, *(1 / ratio for ratio in (*FORWARD[3:], 12, 100, 200)))
+JUMP = log(1.18)
+COUNT_DRIFT = 0.04  # by which buybacks and grants move a count between two filings
 REVERSE_JUMP = log(1.7)
 LOWEST_AFTER_A_SPLIT = 10.0  # dollars; boards split a dear stock, and leave it respectable
 BEYOND_A_CRASH = 4  # a fall to a quarter at once, and still above that price
@@ -37,17 +38,28 @@ def splits_in(rows: pd.DataFrame, share_counts: Callable[[], pd.Series]) -> pd.S
         if reverse[step]:
             counted = change is not None and change < -JUMP and abs(change - fall) < log(2)
             ratios[step + 1] = _nearest(change if change and counted else fall)
-        elif change is None:
+        elif change is not None:
+            ratio = _nearest(change)
+            # A company that crashes often sells new shares next, but seldom a round multiple of the old.
+            is_round = ratio > 1 and abs(log(ratio) - change) < COUNT_DRIFT
+            if is_round and abs(log(ratio) - fall) < _leeway(gaps[step]) * min(2 * (ratio - 1), 2):
+                ratios[step + 1] = ratio
+        elif not _after_last_filing(share_counts(), days[step + 1], days[-1]):
             ratios[step + 1] = _by_prices(falls, gaps, int(step))
-        elif change > JUMP and abs(log(_nearest(change)) - fall) < 2 * _leeway(gaps[step]):
-            ratios[step + 1] = _nearest(change)
     return pd.Series(ratios, days)
+
+
+def _after_last_filing(counts: pd.Series, day: pd.Timestamp, last_priced: pd.Timestamp) -> bool:
+    """Whether the company never filed a count again, and its prices soon ended. Then it was failing, not splitting."""
+    return not counts.empty and counts.index[-1] < day and last_priced - day < COUNT_WINDOW
 
 
 def _by_prices(falls: np.ndarray, gaps: np.ndarray, step: int) -> float:
     """A split is a fall by a round ratio in calm trading. A crash has wild days around it, or none after."""
     ratio = _nearest(falls[step])
     miss, leeway = abs(log(ratio) - falls[step]), _leeway(gaps[step])
+    if ratio < 2:  # a fall of a third is more often bad news than a split: only the share counts can say otherwise
+        return 1
     if ratio >= BEYOND_A_CRASH:
         return ratio if miss < 2 * leeway else 1
     moves = abs(falls) / np.sqrt(gaps)

@@ -113,7 +113,9 @@ def _ever_members(store: Store, members: list[Member]) -> set[str]:
 def _keep(store: Store, table: Table) -> bytes:
     """Store each symbol's rows, and only then let go of the archive. Returns the list of symbols."""
     for symbol, pieces in table.items():
-        store.write(symbol_file(symbol), pd.concat(pieces).to_parquet(index=False))
+        rows, stored = pd.concat(pieces), store.table(symbol_file(symbol))
+        if stored is None or len(rows) >= len(stored):  # a copy that was cut short must not cost what we have
+            store.write(symbol_file(symbol), rows.to_parquet(index=False))
     for path in store.folder.glob("wiki-*.download"):
         path.unlink()
-    return "\n".join(table).encode()
+    return "\n".join(sorted({*table, *(store.read(SYMBOLS_FILE) or b"").decode().split()})).encode()
