@@ -4,7 +4,7 @@ import datetime
 import re
 import tomllib
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -22,6 +22,7 @@ from backtester.errors import InputError, suggestion
 NONE, UNSAVED = "$none", "$unsaved"  # in a saved config, the keys of tables that stand for no value
 _KEY_PART = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.]*))(?:\.(.*))?""", re.DOTALL)
 
+Rebalance = Literal["weekly", "monthly", "quarterly", "yearly"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 _OrNone = BeforeValidator(lambda value: None if value == "none" else value)  # TOML has no null
 
@@ -54,12 +55,87 @@ class Section(BaseModel):
             raise InputError(_explain(cls, error, prefix)) from None
 
 
+def _count_or_share(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if share := re.fullmatch(r"\s*(\d+(?:\.\d+)?|\.\d+)\s*%\s*", value):
+        if 0 < float(share[1]) <= 100:
+            return f"{share[1]}%"
+    elif value.strip().isdecimal():
+        return int(value)
+    raise ValueError('should be a count such as 10, or a share from "0.1%" to "100%"')
+
+
+CountOrShare = Annotated[Annotated[int, Field(ge=0, le=10**9)] | str, BeforeValidator(_count_or_share)]
+Size = Annotated[float, Field(ge=0, le=10)]
+WEIGHTINGS = ("equal", "market_cap", "inverse_volatility", "score")
+
+
 class Portfolio(Section):
-    top: int = Field(default=10, ge=1)
-    exit_fraction: Fraction = 1 / 3
-    max_positions: Annotated[Annotated[int, Field(ge=1)] | None, _OrNone] = None
+    """Where a key is None, its default follows from the others."""
+
+    top: CountOrShare = 10
+    bottom: CountOrShare = 0
+    exit_fraction: Annotated[Fraction | None, _OrNone] = None
+    max_positions: Annotated[Annotated[int, Field(ge=1, le=10**9)] | None, _OrNone] = None
+    long: Annotated[Size | None, _OrNone] = None
+    short: Annotated[Size | None, _OrNone] = None
+    weights: str = "equal"
+    max_weight: Annotated[Annotated[float, Field(gt=0, le=1)] | None, _OrNone] = None
+    sector_neutral: bool = False
     cost_bps: float = Field(default=10.0, ge=0, le=1000)
+    borrow_bps: float = Field(default=50.0, ge=0, le=10_000)
+    impact: float = Field(default=0.0, ge=0, le=100)
     capital: float = Field(default=100_000.0, ge=1, le=1e15)
+
+    @property
+    def sizes(self) -> tuple[float, float]:
+        """Of the long and the short side, as multiples of the account."""
+        long, short = (1.0 if size is None else size for size in (self.long, self.short))
+        return long if self.top else 0.0, short if self.bottom else 0.0
+
+    @property
+    def has_optimiser(self) -> bool:
+        return self.weights not in WEIGHTINGS
+
+    @field_validator("weights")
+    @classmethod
+    def _known_or_dotted(cls, name: str) -> str:
+        if name not in WEIGHTINGS and "." not in name:
+            raise ValueError(f"should be {', '.join(WEIGHTINGS)} or an optimiser's dotted path")
+        return name
+
+    @model_validator(mode="after")
+    def _sides_agree(self) -> Self:
+        long, short = self.sizes
+        shares = sum(float(count[:-1]) for count in (self.top, self.bottom) if isinstance(count, str))
+        for wrong, problem in (
+            (self.short and not self.bottom, "portfolio.short needs portfolio.bottom, the companies to sell short"),
+            (self.long and not self.top, "portfolio.long needs portfolio.top, the companies to buy"),
+            (
+                not long and not short,
+                "portfolio.top and portfolio.long should be above 0, unless there is a short side",
+            ),
+            (long - short > 1 + 1e-9, f"portfolio.long less portfolio.short should be at most 1; got {long - short:g}"),
+            (shares > 100, "portfolio.top and portfolio.bottom should not be over 100% together"),
+            (
+                short and self.has_optimiser,
+                "An optimiser in portfolio.weights makes long books. Remove portfolio.bottom",
+            ),
+        ):
+            if wrong:
+                raise ValueError(problem)
+        return self
+
+
+class Universe(Section):
+    """Filters on each day's members."""
+
+    largest: Annotated[Annotated[int, Field(ge=1, le=10**9)] | None, _OrNone] = None
+    min_price: float = Field(default=0.0, ge=0)
+    exclude_sectors: Annotated[
+        tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    ] = ()
 
 
 class Exposure(Section):
@@ -86,11 +162,13 @@ class Config(Section):
     start: Annotated[datetime.date | None, _OrNone] = None
     end: Annotated[datetime.date | None, _OrNone] = None
     seed: int = Field(default=0, ge=0, lt=2**32)
+    rebalance: Rebalance = "quarterly"
     lag_days: int = Field(default=62, ge=0, le=366)
     max_age_days: int = Field(default=MAX_AGE_DAYS, ge=1, le=3650)
     min_coverage: Fraction = MIN_COVERAGE
     fast: bool = False
     strategy: dict[str, Any] = Field(default_factory=dict)
+    universe: Universe = Universe()
     portfolio: Portfolio = Portfolio()
     overlay: Annotated[Overlay | None, _OrNone] = None
     demo: Demo = Demo()
@@ -104,6 +182,7 @@ class Config(Section):
 
 _SECTIONS: dict[str, type[Section]] = {
     "portfolio": Portfolio,
+    "universe": Universe,
     "overlay": Overlay,
     "exposure": Exposure,
     "demo": Demo,
@@ -164,11 +243,13 @@ def _explain(model: type[Section], error: ValidationError, prefix: str) -> str:
         depth += 1
     key = prefix + ".".join(location[: depth + 1])
     if first["type"] == "extra_forbidden":
-        misplaced = [f"{name}.{key}" for name in ("portfolio", "demo") if key in _SECTIONS[name].model_fields]
+        misplaced = [
+            f"{name}.{key}" for name in ("portfolio", "universe", "demo") if key in _SECTIONS[name].model_fields
+        ]
         return f"Unknown key '{key}'. {suggestion(location[depth], misplaced or model.model_fields)}"
     if first["type"] == "missing" and len(location) == depth + 1:
         return f"{key} has no default. Give it a value."
-    if not location:
+    if not location or (first["type"] == "value_error" and location == ["portfolio"]):
         return first["msg"].removeprefix("Value error, ") + "."
     if first["type"].startswith("date_"):
         return f"{key} should be a date such as 2008-01-01; got {first['input']!r}."

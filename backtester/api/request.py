@@ -48,7 +48,6 @@ class Request:
     def config(self, changes: Mapping[str, Any] | None = None) -> Config:
         config = Config.checked(merged(self.settings, changes or {}))
         _refuse_absurd(config.strategy, "strategy")
-        _refuse_absurd(config.portfolio.model_dump(), "portfolio")
         if self.dataset is None and config.data != DEMO:
             return config.model_copy(update={"data": str(Path(config.data).expanduser().resolve())})
         return config

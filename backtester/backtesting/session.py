@@ -44,7 +44,7 @@ class Session:
         data = (config.data, config.demo)
         if self._dataset[0] != data:
             self._dataset = data, self._given or read_dataset(config)
-        timing = (data, config.end, config.lag_days, config.max_age_days)
+        timing = (data, config.end, config.rebalance, config.universe, config.lag_days, config.max_age_days)
         if self._timeline[0] != timing:
             timeline = Timeline(self._dataset[1], config)
             for fault in run_faults(timeline.dataset, until=timeline.calendar[-1]):

@@ -12,7 +12,8 @@ from backtester.scoring.timeline import Timeline
 
 
 def policy_of(settings: Portfolio) -> Policy:
-    return Policy(Selection(settings.top, settings.exit_fraction, settings.max_positions), weighting.equal)
+    exit_fraction = 1 / 3 if settings.exit_fraction is None else settings.exit_fraction
+    return Policy(Selection(int(settings.top), exit_fraction, settings.max_positions), weighting.equal)
 
 
 def account_of(settings: Portfolio, timeline: Timeline) -> Account:
