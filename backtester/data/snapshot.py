@@ -11,6 +11,7 @@ from backtester.data.history import COVERED_DAYS, History
 from backtester.data.quarters import MAX_QUARTERS, by_quarter
 from backtester.data.ratios import ratios
 from backtester.data.schema import ITEMS
+from backtester.data.spacing import months_before
 
 
 class Snapshot:
@@ -19,10 +20,10 @@ class Snapshot:
     It holds nothing later, and its tables are its own copies, built when first read.
     """
 
-    def __init__(self, history: History, date: pd.Timestamp, earlier_dates: pd.DatetimeIndex) -> None:
+    def __init__(self, history: History, date: pd.Timestamp, quarter_days: pd.DatetimeIndex) -> None:
         self.date = date
         self._past = history.until(date)
-        self._earlier_dates = earlier_dates
+        self._quarter_days = quarter_days[: quarter_days.searchsorted(date, "right")]
         self._columns = self._past.universe(-1) if len(self._past.calendar) else np.array([], dtype=int)
 
     def __repr__(self) -> str:
@@ -119,17 +120,27 @@ class Snapshot:
 
         raw_close = None if past.raw_close is None else filled(past.raw_close)
         past = replace(past, adj_close=filled(past.adj_close), raw_close=raw_close)
-        return Snapshot(past, self.date, self._earlier_dates)
+        return Snapshot(past, self.date, self._quarter_days)
 
-    def earlier(self, n: int = 1) -> "Snapshot":
-        """The snapshot `n` decisions ago. One from before the data began has an empty universe."""
-        if n < 0:
-            raise ValueError(f"earlier(n) looks back, so n must be 0 or more; got {n}.")
-        dates = self._earlier_dates.append(pd.DatetimeIndex([self.date]))
-        if n < len(dates):
-            return Snapshot(self._past, dates[-1 - n], dates[: -1 - n])
+    def earlier(self, n: int | None = None, *, months: int | None = None) -> "Snapshot":
+        """The snapshot `n` quarters ago (one, unless given), or so many `months` ago, whatever the schedule.
+
+        Quarters lead from a quarterly decision day to an earlier one, and are otherwise three months each. Months
+        lead from a month's first trading day to an earlier month's, and otherwise to the last trading day up to the
+        same day of that month. A snapshot from before the data began has an empty universe.
+        """
+        if n is not None and months is not None:
+            raise ValueError("earlier() takes quarters or months, not both.")
+        steps = months if months is not None else 1 if n is None else n
+        if not isinstance(steps, int | np.integer) or steps < 0:
+            raise ValueError(f"earlier() looks back, so it needs a whole number, 0 or more; got {steps!r}.")
+        days = self._quarter_days
+        if months is None and self.date in days[-1:]:
+            date = days[-1 - steps] if steps < len(days) else None
+        else:
+            date = months_before(self._past.calendar, self.date, int(steps) * (3 if months is None else 1))
         before_data = min([self.date, *self._past.calendar[:1]]) - pd.Timedelta(days=1)
-        return Snapshot(self._past, before_data, dates[:0])
+        return Snapshot(self._past, date or before_data, days)
 
     @cached_property
     def _figures(self) -> Figures:

@@ -12,7 +12,7 @@ from backtester.portfolio.reasons import Reason, reasons_to_keep
 from backtester.record import Record
 from backtester.report.peers import PeerView, peer_view
 
-MOVES = 9_000  # over all periods, which keeps the report small whatever the size of the run
+MOVES = 40_000  # over all periods, which keeps the report small whatever the size of the run
 
 
 class Action(StrEnum):
@@ -48,14 +48,17 @@ def period_views(backtest: Backtest) -> list[PeriodWithPeers | PeriodView]:
     trades = backtest.book.ledger.trades
     # A trade belongs to the last decision before it.
     numbers = np.searchsorted([period.day for period in backtest.book.periods], trades["day"]) - 1
+    # Peer groups are large and change slowly, so only the first decision of each quarter shows its own.
+    quarters = backtest.timeline.schedule.quarter_days.searchsorted(backtest.walk.dates, "right")
+    mapped = set(np.unique(quarters, return_index=True)[1].tolist())
     views = []
     for number, decision in enumerate(decisions):
         own = numbers == number
         moves = _moves(backtest, number, trades[own], backtest.book.reasons[own])
         view = PeriodView(date=decision.date, moves=moves[: MOVES // len(decisions)], move_count=len(moves))
-        if (peers := decision.diagnostics.exhibit(PeerGroups)) and len(peers.groups):
+        if number in mapped and (peers := decision.diagnostics.exhibit(PeerGroups)) and len(peers.groups):
             sectors = history.until(decision.date).sectors.astype(object)
-            view = PeriodWithPeers(**dict(view), **dict(peer_view(peers, sectors, len(decisions))))
+            view = PeriodWithPeers(**dict(view), **dict(peer_view(peers, sectors, len(mapped))))
         views.append(view)
     return views
 

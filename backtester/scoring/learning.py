@@ -38,13 +38,14 @@ def learn_and_score(
     quarters = len(timeline.decisions) + MIN_TRAINING_QUARTERS if quarters == "all" else quarters
     with strategy.fresh() as user:  # first, so that a bad model is refused before the work
         estimator = estimator_key(user.estimator(), strategy.context)
-    usable = timeline.with_history(strategy.history_days())
+    usable = timeline.schedule.quarter_days
+    usable = usable[timeline.calendar.get_indexer(usable) >= strategy.history_days()]
     # The label clock: a decision's label ends at the next decision, so the latest one to date has none yet.
     windows = {date: usable[usable <= date][:-1][-quarters:] for date in dates}
     labelled = {earlier for window in windows.values() for earlier in window}
     needed = sorted(labelled.union(dates), reverse=not dates.is_monotonic_increasing)
 
-    items = [(date, timeline.label_returns[date] if date in labelled else None) for date in needed]
+    items = [(date, timeline.label_returns("quarterly")[date] if date in labelled else None) for date in needed]
     task = partial(_describe, strategy, timeline.schedule)
     described = dict(zip(needed, workers.map(task, timeline.history, items, "Features"), strict=True))
 

@@ -6,11 +6,12 @@ from itertools import zip_longest
 
 import pandas as pd
 
+from backtester.config import Rebalance
 from backtester.data.history import History
 from backtester.data.snapshot import Snapshot
+from backtester.data.spacing import first_of_months, first_of_weeks
 
 FILL_LAG = 1  # trading days from the close at which something is seen to the close at which it is traded
-_LOOKBACK_QUARTERS = 400
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,22 @@ class Period:
 class Schedule:
     calendar: pd.DatetimeIndex
     dates: pd.DatetimeIndex  # of the decisions
+    quarter_days: pd.DatetimeIndex  # the quarterly decisions: on any schedule, models are refitted on these
 
     @classmethod
-    def quarterly(cls, calendar: pd.DatetimeIndex, lag_days: int) -> "Schedule":
-        """Decide on the first trading day at least `lag_days` after each quarter end."""
-        lag = pd.Timedelta(days=lag_days)
-        # A lag that ends in the weekend or holiday just before the first price still has its decision.
-        earliest = calendar[0] - pd.offsets.BDay() + pd.Timedelta(days=1)
-        due = pd.date_range(earliest - lag, calendar[-1] - lag, freq="QE") + lag
-        return cls(calendar, calendar[calendar.searchsorted(due)].unique())
+    def of(cls, calendar: pd.DatetimeIndex, rebalance: Rebalance, lag_days: int) -> "Schedule":
+        """Weekly and monthly decisions fall on the period's first trading day.
+
+        Quarterly ones fall on the first at least `lag_days` after each quarter's end, and yearly ones after March's.
+        """
+        quarter_days = _after_each("QE", calendar, lag_days)
+        dates = {
+            "weekly": lambda: first_of_weeks(calendar),
+            "monthly": lambda: first_of_months(calendar),
+            "quarterly": lambda: quarter_days,
+            "yearly": lambda: _after_each("YE-MAR", calendar, lag_days),
+        }
+        return cls(calendar, dates[rebalance](), quarter_days)
 
     @cached_property
     def periods(self) -> dict[pd.Timestamp, Period]:
@@ -53,9 +61,13 @@ class Schedule:
         return self.periods[date].fill is not None
 
     def snapshot(self, history: History, date: pd.Timestamp) -> Snapshot:
-        """Off the schedule, `earlier(n)` steps back whole quarters, so that features keep their meaning."""
-        if date in self.dates:
-            return Snapshot(history, date, self.dates[self.dates < date])
-        quarters_ago = [date - pd.DateOffset(months=3 * n) for n in range(_LOOKBACK_QUARTERS, 0, -1)]
-        days = self.calendar.searchsorted(quarters_ago, "right") - 1
-        return Snapshot(history, date, self.calendar[days[days >= 0]])
+        """The same for a date whatever the schedule, so that features keep their meaning."""
+        return Snapshot(history, date, self.quarter_days)
+
+
+def _after_each(period_end: str, calendar: pd.DatetimeIndex, lag_days: int) -> pd.DatetimeIndex:
+    lag = pd.Timedelta(days=lag_days)
+    # A lag that ends in the weekend or holiday just before the first price still has its decision.
+    earliest = calendar[0] - pd.offsets.BDay() + pd.Timedelta(days=1)
+    due = pd.date_range(earliest - lag, calendar[-1] - lag, freq=period_end) + lag
+    return calendar[calendar.searchsorted(due)].unique()

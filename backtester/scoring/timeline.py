@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from backtester.config import Config
+from backtester.config import Config, Rebalance
 from backtester.data.coverage import first_covered, percent_down
 from backtester.data.cross_section import CrossSection
 from backtester.data.dataset import Dataset
@@ -27,9 +27,11 @@ class Timeline:
             if config.end < self.history.calendar[-1].date():
                 self.history = self.history.until(pd.Timestamp(config.end))
         self.calendar = self.history.calendar
-        self.schedule = Schedule.quarterly(self.calendar, config.lag_days)
+        self.schedule = Schedule.of(self.calendar, config.rebalance, config.lag_days)
         self.decisions = self.schedule.dates
         self._sections: dict[int, CrossSection] = {}
+        self._lag_days = config.lag_days
+        self._label_returns: dict[Rebalance, dict[pd.Timestamp, pd.Series]] = {}
 
     def cross_section(self, date: pd.Timestamp) -> CrossSection:
         if (day := self.calendar.get_loc(date)) not in self._sections:
@@ -40,16 +42,22 @@ class Timeline:
     def valuation(self) -> Valuation:
         return Valuation(self.history, self.decisions)
 
-    @cached_property
-    def label_returns(self) -> dict[pd.Timestamp, pd.Series]:
-        """By decision, its universe's returns from its close to the next one's, as known then."""
-        return {
-            date: self.valuation.returns(
-                self.history.universe(each.day), each.day, each.next_day, horizon=each.next_day
-            )
-            for date, each in self.schedule.periods.items()
-            if each.next_day is not None
-        }
+    def spaced(self, rebalance: Rebalance) -> Schedule:
+        """Another schedule on the same calendar."""
+        return Schedule.of(self.calendar, rebalance, self._lag_days)
+
+    def label_returns(self, spacing: Rebalance) -> dict[pd.Timestamp, pd.Series]:
+        """By date of that schedule, its universe's returns from its close to the next one's, as known then."""
+        if spacing not in self._label_returns:
+            schedule = self.spaced(spacing)
+            same = schedule.dates.equals(self.decisions)
+            valuation = self.valuation if same else Valuation(self.history, schedule.dates)
+            self._label_returns[spacing] = {
+                date: valuation.returns(self.history.universe(each.day), each.day, each.next_day, horizon=each.next_day)
+                for date, each in schedule.periods.items()
+                if each.next_day is not None
+            }
+        return self._label_returns[spacing]
 
     @cached_property
     def holding_returns(self) -> dict[pd.Timestamp, pd.Series]:

@@ -11,7 +11,7 @@ from backtester.scoring.schedule import Schedule
 
 def test_a_lag_that_ends_on_good_friday_decides_on_the_monday():
     calendar = pd.bdate_range("2024-01-02", "2024-12-31").drop(pd.Timestamp("2024-03-29"))
-    assert Schedule.quarterly(calendar, 89).dates.strftime("%F").tolist() == [
+    assert Schedule.of(calendar, "quarterly", 89).dates.strftime("%F").tolist() == [
         "2024-04-01",
         "2024-06-28",
         "2024-09-27",
@@ -20,13 +20,13 @@ def test_a_lag_that_ends_on_good_friday_decides_on_the_monday():
 
 
 def test_no_decision_is_made_up_before_the_data():
-    assert Schedule.quarterly(pd.bdate_range("2024-03-20", "2024-07-01"), 62).dates.tolist() == [
+    assert Schedule.of(pd.bdate_range("2024-03-20", "2024-07-01"), "quarterly", 62).dates.tolist() == [
         pd.Timestamp("2024-06-03")
     ]
 
 
 def test_a_period_runs_to_the_next_and_fills_a_day_later_if_there_is_one():
-    first, last = Schedule.quarterly(pd.bdate_range("2020-03-02", "2020-06-01"), 62).periods.values()
+    first, last = Schedule.of(pd.bdate_range("2020-03-02", "2020-06-01"), "quarterly", 62).periods.values()
     assert (first.day, first.fill, first.next_day, first.next_fill) == (0, 1, 65, None)
     assert (last.day, last.fill, last.next_day) == (65, None, None)
 
@@ -73,14 +73,14 @@ def test_dates_that_are_no_trading_calendar_are_refused(case, message, tmp_path)
 def test_a_label_values_the_dead_as_the_ledger_would():
     prices = closes(DELISTED=[10, 8, None], VANISHED=[10, 5, *[None] * 40, 50], LIVING=[10, 12], days=70)
     timeline = timeline_of(prices, delistings=frame("ticker date return\nDELISTED 2020-03-10 -0.5"))
-    returns = timeline.label_returns[pd.Timestamp("2020-03-02")]
+    returns = timeline.label_returns("quarterly")[pd.Timestamp("2020-03-02")]
     assert returns.to_dict() == pytest.approx({"DELISTED": -0.6, "VANISHED": -0.5, "LIVING": 0.2})
 
 
 def test_a_label_does_not_know_of_a_later_delisting():
     prices = closes(A=[10, 5, *[None] * 40, 50], B=[1], days=200)
     later = timeline_of(prices, delistings=frame("ticker date return\nA 2020-11-02 -1"))
-    assert later.label_returns[pd.Timestamp("2020-03-02")]["A"] == -0.5
+    assert later.label_returns("quarterly")[pd.Timestamp("2020-03-02")]["A"] == -0.5
 
 
 def members(prices):
