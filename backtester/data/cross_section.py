@@ -3,12 +3,14 @@
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from backtester.data.history import History
-from backtester.data.snapshot import Snapshot
+from backtester.data.size import market_caps
 
 VOLATILITY_DAYS = 252
+MIN_RETURNS = 20
+ROUNDING = 1e-12  # a deviation under this is that of a price that never moved, or moved at one rate
+VOLUME_DAYS = 63
 
 
 class CrossSection:
@@ -23,22 +25,66 @@ class CrossSection:
 
     @cached_property
     def volatility(self) -> np.ndarray:
-        """The sample deviation of the last 252 daily returns, as a fraction a day. NaN unless tradable."""
-        closes = self._history.adj_close[max(self._day - VOLATILITY_DAYS, 0) : self._day + 1, self.tradable]
-        return self._spread_out(pd.DataFrame(closes[1:] / closes[:-1]).std())
+        """The sample deviation of the returns in the last 252 trading days, as a fraction a day, member or not.
+
+        A return across a gap is divided by the root of its length in days. NaN under 20 returns, or if zero.
+        """
+        closes = self._last(self._history.adj_close, VOLATILITY_DAYS + 1)
+        quotes = (~np.isnan(closes)).sum(axis=1)
+        deviation = np.full(len(closes), np.nan)
+        enough, unbroken = quotes > MIN_RETURNS, quotes == closes.shape[1]
+        if (rows := enough & unbroken).any():
+            whole = closes[rows]
+            deviation[rows] = _deviation(whole[:, 1:] / whole[:, :-1])
+        if (rows := enough & ~unbroken).any():
+            deviation[rows] = _deviation_across_gaps(closes[rows])
+        return np.where(deviation > ROUNDING, deviation, np.nan)
+
+    @cached_property
+    def dollar_volume(self) -> np.ndarray:
+        """The median of close x volume, both as traded, on those of the last 63 trading days that have both.
+
+        Members or not. NaN if there are none, or if zero. Adjusted closes stand in if the dataset has no others.
+        """
+        history = self._history
+        if history.volume is None:
+            return np.full(len(self.member), np.nan)
+        closes = history.adj_close if history.raw_close is None else history.raw_close
+        dollars = np.sort(self._last(closes, VOLUME_DAYS) * self._last(history.volume, VOLUME_DAYS))  # NaN goes last
+        count, rows = (~np.isnan(dollars)).sum(axis=1), np.arange(len(dollars))
+        median = (dollars[rows, (count - 1) // 2] + dollars[rows, count // 2]) / 2
+        return np.where(median > 0, median, np.nan)
 
     @cached_property
     def market_cap(self) -> np.ndarray:
         """As in a snapshot's ratios. NaN unless tradable."""
-        calendar = self._history.calendar
-        return self._spread_out(Snapshot(self._history, calendar[self._day], calendar[:0]).ratios["market_cap"])
+        caps = np.full(len(self.tradable), np.nan)
+        caps[self.tradable] = market_caps(self._history, self._day, np.flatnonzero(self.tradable))
+        if self._history.raw_close is not None and "market_cap" not in self._history.filings.names:
+            caps[np.isnan(self._history.raw_close[self._day])] = np.nan  # a snapshot takes no earlier close
+        return caps
 
     @cached_property
     def sector(self) -> np.ndarray:
         """Each ticker's sector that day, as its place in the history's `sector_names`; -1 if unknown."""
         return self._history.classification.until(self._history.calendar[self._day]).codes()
 
-    def _spread_out(self, of_tradable: pd.Series) -> np.ndarray:
-        values = np.full(len(self.tradable), np.nan)
-        values[self.tradable] = of_tradable
-        return values
+    def _last(self, values: np.ndarray, days: int) -> np.ndarray:
+        """Tickers x the last `days` days."""
+        return values[max(self._day + 1 - days, 0) : self._day + 1].T
+
+
+def _deviation(values: np.ndarray) -> np.ndarray:
+    """Each row's sample deviation. It overwrites `values`, which makes it twice as fast as `std`."""
+    values -= values.mean(axis=1, keepdims=True)
+    return np.sqrt(np.einsum("ij,ij->i", values, values) / (values.shape[1] - 1))
+
+
+def _deviation_across_gaps(closes: np.ndarray) -> np.ndarray:
+    rows, days = np.nonzero(~np.isnan(closes))
+    quotes, follows = closes[rows, days], rows[1:] == rows[:-1]
+    returns = (quotes[1:] / quotes[:-1] - 1)[follows] / np.sqrt(np.diff(days)[follows])
+    rows = rows[1:][follows]
+    count = np.bincount(rows)
+    returns -= (np.bincount(rows, returns) / count)[rows]
+    return np.sqrt(np.bincount(rows, returns**2) / (count - 1))

@@ -40,6 +40,7 @@ class Dataset:
     name: str = "dataset"
     simulated: bool = False
     sectors: pd.DataFrame | None = None  # ticker, date, sector: from that day on
+    volume: pd.DataFrame | None = None  # the shape of `adj_close`: shares as traded
 
     @classmethod
     def read(cls, folder: str | Path) -> "Dataset":

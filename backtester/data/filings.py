@@ -100,6 +100,16 @@ class Filings:
             np.append(rows["shares_day"], np.nan)[latest[:, self.names.index("shares")]],
         )
 
+    def latest(self, name: str, date: pd.Timestamp, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One balance or measure of `figures`, for a fraction of the work, and its filing's `shares_day`."""
+        rows, values = self.standing(date, columns, 0)
+        values = values[:, self.names.index(name)]
+        usable = np.flatnonzero((day_number(date) <= rows["expires"]) & ~np.isnan(values))
+        usable = usable[_is_last(rows["column"][usable])]
+        found = np.full((2, len(columns)), np.nan)
+        found[:, np.searchsorted(columns, rows["column"][usable])] = values[usable], rows["shares_day"][usable]
+        return found[0], found[1]
+
     def standing(self, date: pd.Timestamp, columns: np.ndarray, days: int) -> tuple[np.ndarray, np.ndarray]:
         """The last filing of each period, by company and period, back to `days` before the oldest unexpired one."""
         oldest = day_number(date) - self.max_age_days - ANNUAL_EXTRA_DAYS - days
@@ -116,7 +126,7 @@ def known_from(fundamentals: pd.DataFrame) -> pd.Series:
     return (fundamentals["filed"] + pd.Timedelta(days=1)).fillna(fundamentals["period_end"] + UNDATED_DELAY)
 
 
-def day_number(dates: pd.Series | pd.Timestamp) -> np.ndarray:
+def day_number(dates: pd.Series | pd.Index | pd.Timestamp) -> np.ndarray:
     """Calendar days since 1970-01-01."""
     return np.asarray(dates.to_numpy()).astype("datetime64[D]").astype(np.int64)
 

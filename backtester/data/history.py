@@ -23,6 +23,7 @@ class History:
     tickers: pd.Index
     adj_close: np.ndarray  # NaN without a price, and from a delisting on
     raw_close: np.ndarray | None
+    volume: np.ndarray | None  # shares as traded
     members: np.ndarray  # one share class for each company
     has_membership: bool
     filings: Filings
@@ -57,6 +58,7 @@ class History:
             tickers=tickers,
             adj_close=adj_close,
             raw_close=None if dataset.raw_close is None else array(dataset.raw_close),
+            volume=None if dataset.volume is None else array(dataset.volume),
             members=members,
             has_membership=dataset.membership is not None,
             filings=Filings.of(dataset.fundamentals, tickers, max_age_days),
@@ -74,6 +76,7 @@ class History:
             calendar=self.calendar[:days],
             adj_close=self.adj_close[:days],
             raw_close=None if self.raw_close is None else self.raw_close[:days],
+            volume=None if self.volume is None else self.volume[:days],
             members=self.members[:days],
             filings=self.filings.until(date),
             splits=self.splits.iloc[: self.splits["date"].searchsorted(date, "right")],
