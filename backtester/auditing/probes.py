@@ -50,8 +50,9 @@ def _run(dataset: Dataset, config: Config, strategy: LoadedStrategy, probe: Prob
         dataset = cut_off(dataset, date) if probe.future == "cut off" else scrambled(dataset, date, config.seed)
     timeline = Timeline(dataset, config)
     if probe.future != "intact":
-        year = timeline.decisions[timeline.decisions <= date][-4:]
-        regimes = walk_regimes(timeline, year, strategy.context, workers)
+        refits = timeline.schedule.quarter_days
+        if len(year := refits[refits <= date][-4:]):
+            regimes = walk_regimes(timeline, year, strategy.context, workers, until=date)
     try:
         walk = score_dates(strategy, timeline, probe.dates, workers)
     except InputError as error:

@@ -23,7 +23,7 @@ class Snapshot:
     def __init__(self, history: History, date: pd.Timestamp, quarter_days: pd.DatetimeIndex) -> None:
         self.date = date
         self._past = history.until(date)
-        self._quarter_days = quarter_days[: quarter_days.searchsorted(date, "right")]
+        self._quarter_days = quarter_days[: quarter_days.values.searchsorted(date.asm8, "right")]
         self._columns = self._past.universe(-1) if len(self._past.calendar) else np.array([], dtype=int)
 
     def __repr__(self) -> str:
@@ -41,21 +41,20 @@ class Snapshot:
 
     def prices_since(self, date: pd.Timestamp) -> pd.DataFrame:
         """`prices` from `date` on, without building the rest."""
-        first = self._past.calendar.searchsorted(date)
-        closes = self._past.adj_close[first:].T[self._columns].T
-        if len(closes):
-            closes /= closes[-1].copy()  # an adjusted close's own level depends on later dividends
-            closes *= np.nan_to_num(self._as_traded(), nan=1.0)
-        return pd.DataFrame(closes, self._past.calendar[first:].copy(deep=True), self.universe, copy=False)
+        return self._by_day(self._closes_from(int(self._past.calendar.searchsorted(date))))
 
     def recent_prices(self, days: int) -> pd.DataFrame:
         """The last `days` + 1 rows of `prices`, with each price standing for up to five trading days of a gap.
 
         Free data have gaps only in companies that later die, so a rule that drops those knows the future.
         """
-        calendar = self._past.calendar
-        first = calendar[max(len(calendar) - 1 - days - COVERED_DAYS, 0)] if len(calendar) else self.date
-        return self.prices_since(first).ffill(limit=COVERED_DAYS).iloc[-days - 1 :]
+        closes = self._closes_from(max(len(self._past.calendar) - 1 - days - COVERED_DAYS, 0))
+        gapped = np.flatnonzero(np.isnan(closes).any(axis=0))
+        filled = closes[:, gapped]
+        for _ in range(COVERED_DAYS):
+            filled[1:] = np.where(np.isnan(filled[1:]), filled[:-1], filled[1:])
+        closes[:, gapped] = filled
+        return self._by_day(closes[-days - 1 :])
 
     @cached_property
     def fundamentals(self) -> pd.DataFrame:
@@ -145,6 +144,19 @@ class Snapshot:
     @cached_property
     def _figures(self) -> Figures:
         return self._past.filings.figures(self.date, self._columns)
+
+    def _closes_from(self, first: int) -> np.ndarray:
+        closes = self._past.adj_close[first:].T[self._columns].T
+        if len(closes):
+            closes /= closes[-1].copy()  # an adjusted close's own level depends on later dividends
+            as_traded = self._as_traded()
+            closes *= np.where(np.isnan(as_traded), 1.0, as_traded)
+        return closes
+
+    def _by_day(self, closes: np.ndarray) -> pd.DataFrame:
+        """Rows that end today, with their dates."""
+        calendar = self._past.calendar
+        return pd.DataFrame(closes, calendar[len(calendar) - len(closes) :].copy(deep=True), self.universe, copy=False)
 
     def _as_traded(self) -> np.ndarray:
         if self._past.raw_close is None or not len(self._columns):

@@ -25,7 +25,7 @@ def data_notes(timeline: Timeline, orders: pd.DataFrame) -> list[str]:
     if pd.notna(filed := dataset.fundamentals["filed"][lambda dates: dates < today].max()):
         notes.append(f"The latest filing is of {filed:%Y-%m-%d}.")
     if today not in timeline.decisions:
-        notes.append("This is not a decision day: the backtest trades once a quarter.")
+        notes.append(f"This is not a decision day: the backtest trades {timeline.schedule.how_often}.")
     if dataset.raw_close is None:
         notes.append("The dataset has no raw_close, so share counts rest on adjusted closes.")
     tickers, unpriced = orders["ticker"], orders["price"].isna()

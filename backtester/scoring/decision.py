@@ -7,11 +7,13 @@ import pandas as pd
 
 from backtester.diagnostics import Diagnostics
 
+_NO_SCORES = pd.Series(index=pd.Index([], dtype=object), dtype=float)
+
 
 @dataclass(frozen=True)
 class Decision:
     date: pd.Timestamp
-    scores: pd.Series = field(default_factory=lambda: pd.Series(index=pd.Index([], dtype=object), dtype=float))
+    scores: pd.Series = field(default_factory=lambda: _NO_SCORES)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     features: pd.DataFrame | None = None  # a model's inputs,
     importance: dict[str, float] = field(default_factory=dict)  # and the weight that it gave to each
@@ -20,7 +22,7 @@ class Decision:
     def scored(self, scores: pd.Series, seed: int) -> "Decision":
         """With these scores, as numbers and best first."""
         eligible = int(scores.sum()) if scores.dtype == bool else None
-        return replace(self, scores=_best_first(scores.astype(float), self.date, seed), eligible=eligible)
+        return replace(self, scores=_best_first(scores, self.date, seed), eligible=eligible)
 
 
 @dataclass(frozen=True)
@@ -36,5 +38,9 @@ class Walk:
 
 def _best_first(scores: pd.Series, date: pd.Timestamp, seed: int) -> pd.Series:
     """Ties break by a seeded hash of date and ticker, since the alphabet would favour the same names."""
-    salted = f"{seed} {date:%Y-%m-%d} " + scores.index.to_numpy(dtype=object)
-    return scores.iloc[np.lexsort([pd.util.hash_array(salted, categorize=False), -scores.to_numpy()])]
+    values = scores.to_numpy(dtype=float)
+    order = np.argsort(-values)
+    if not np.diff(values[order]).all():
+        salted = f"{seed} {date:%Y-%m-%d} " + scores.index.to_numpy(dtype=object)
+        order = np.lexsort([pd.util.hash_array(salted, categorize=False), -values])
+    return pd.Series(values[order], scores.index[order], name=scores.name, copy=False)

@@ -1,4 +1,4 @@
-"""Fit on the labelled past, predict today: the costly step, and the key that it is cached under."""
+"""Fit on the labelled past, predict the days that follow: the costly step, and the key that it is cached under."""
 
 import io
 import pickle
@@ -34,7 +34,7 @@ class Examples:
 
 class FitInputs(NamedTuple):
     training: list[Examples]
-    today: Examples  # its labels lie in the future, and are left out
+    days: list[Examples]  # to score, all with the same columns; their labels lie in the future, and are left out
 
 
 class Prediction(NamedTuple):
@@ -43,39 +43,43 @@ class Prediction(NamedTuple):
     importance: dict[str, float]
 
 
-def fit_and_predict(strategy: LoadedStrategy, _: None, inputs: FitInputs) -> Prediction:
-    from sklearn.base import is_classifier
-
+def fit_and_predict(strategy: LoadedStrategy, _: None, inputs: FitInputs) -> list[Prediction]:
+    """One fit, and a prediction for each day. They are made apart, so that no day's rows can sway another's."""
     training = pd.concat(
         [pd.DataFrame(past.values[past.labelled], columns=past.columns) for past in inputs.training],
         ignore_index=True,
     )
-    today = pd.DataFrame(inputs.today.values, columns=inputs.today.columns)
-    today = today[today.columns.intersection(training.columns, sort=False)]
+    columns = pd.Index(inputs.days[0].columns).intersection(training.columns, sort=False)
     # A feature that an earlier date lacked altogether is given its typical value there.
-    lacking = [name for name in today if any(name not in past.columns for past in inputs.training)]
-    training = training[today.columns].fillna(training[lacking].median())
+    lacking = [name for name in columns if any(name not in past.columns for past in inputs.training)]
+    training = training[columns].fillna(training[lacking].median())
     labels = np.concatenate([past.labels for past in inputs.training])
 
-    with strategy.fresh(inputs.today.date) as user:
+    with strategy.fresh(inputs.days[0].date) as user:
         model = strategy.context.fit(user.estimator(), training, labels)
         weights = getattr(model, "feature_importances_", ())
-        importance = (
-            dict(zip(today.columns, map(float, weights), strict=True)) if len(weights) == today.shape[1] else {}
-        )
-        if hasattr(model, "predict_proba"):
-            return Prediction(model.classes_.tolist(), model.predict_proba(today), importance)
-        if is_classifier(model) and hasattr(model, "decision_function"):
-            margins = model.decision_function(today)
-            both_sides = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-            return Prediction(model.classes_.tolist(), both_sides, importance)
-        return Prediction(["prediction"], np.reshape(model.predict(today), (-1, 1)), importance)
+        importance = dict(zip(columns, map(float, weights), strict=True)) if len(weights) == len(columns) else {}
+    predictions = []
+    for day in inputs.days:
+        with strategy.fresh(day.date):
+            features = pd.DataFrame(day.values, columns=day.columns)[columns]
+            predictions.append(Prediction(*_predict(model, features), importance))
+    return predictions
 
 
-def fit_key(estimator_key: str, inputs: FitInputs) -> str:
-    return content_key(
-        fit_and_predict, estimator_key, [examples.digest for examples in [*inputs.training, inputs.today]]
-    )
+def _predict(model: Any, features: pd.DataFrame) -> tuple[list[Any], np.ndarray]:
+    from sklearn.base import is_classifier
+
+    if hasattr(model, "predict_proba"):
+        return model.classes_.tolist(), model.predict_proba(features)
+    if is_classifier(model) and hasattr(model, "decision_function"):
+        margins = model.decision_function(features)
+        return model.classes_.tolist(), np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    return ["prediction"], np.reshape(model.predict(features), (-1, 1))
+
+
+def prediction_key(estimator_key: str, training: list[Examples], day: Examples) -> str:
+    return content_key(fit_and_predict, estimator_key, [examples.digest for examples in [*training, day]])
 
 
 def estimator_key(estimator: Any, context: Context) -> str | None:

@@ -1,8 +1,8 @@
 """The walk forward of a learning strategy.
 
-1. Each decision's snapshot gives features, and the returns to the next decision give their labels.
-2. A decision trains on the `train_quarters` decisions before it, whose labels have all ended by its close.
-3. The fitted estimator scores that decision's features.
+1. On days a `horizon` apart, the snapshot gives features, and the returns to the next such day give their labels.
+2. On each quarterly decision day, a model is fitted on the last `train_quarters` quarters of labels that have ended.
+3. That model scores the features of every decision until the next fit.
 """
 
 from collections.abc import Iterator
@@ -12,19 +12,22 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from backtester.config import Rebalance
 from backtester.data.history import History
 from backtester.diagnostics import GROUP, Diagnostics
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers
 from backtester.scoring.decision import Decision, Walk
-from backtester.scoring.fitting import Examples, FitInputs, Prediction, estimator_key, fit_and_predict, fit_key
+from backtester.scoring.fitting import Examples, FitInputs, Prediction, estimator_key, fit_and_predict, prediction_key
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.schedule import Schedule
-from backtester.scoring.strategy import LearningStrategy
+from backtester.scoring.strategy import Horizon, LearningStrategy, horizon_of
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.validation import clean_features, clean_labels, clean_scores
 
 MIN_TRAINING_QUARTERS = 4
+# The schedule that examples follow, and how many of its days make a quarter.
+_SPACING: dict[Horizon, tuple[Rebalance, int]] = {"quarter": ("quarterly", 1), "month": ("monthly", 3)}
 
 
 def learn_and_score(
@@ -35,32 +38,37 @@ def learn_and_score(
     may_start_later: bool,
 ) -> Walk:
     quarters = strategy.settings["train_quarters"]
-    quarters = len(timeline.decisions) + MIN_TRAINING_QUARTERS if quarters == "all" else quarters
+    quarters = len(timeline.schedule.quarter_days) + MIN_TRAINING_QUARTERS if quarters == "all" else quarters
     with strategy.fresh() as user:  # first, so that a bad model is refused before the work
         estimator = estimator_key(user.estimator(), strategy.context)
-    usable = timeline.schedule.quarter_days
+        spacing, per_quarter = _SPACING[horizon_of(user)]
+    usable = timeline.spaced(spacing).dates
     usable = usable[timeline.calendar.get_indexer(usable) >= strategy.history_days()]
-    # The label clock: a decision's label ends at the next decision, so the latest one to date has none yet.
-    windows = {date: usable[usable <= date][:-1][-quarters:] for date in dates}
+    refits = {date: refit for date in dates if (refit := timeline.schedule.last_refit(date))}
+    # The label clock: an example's label ends at the next example, so the latest one at a refit has none yet.
+    windows = {refit: usable[usable <= refit][:-1][-quarters * per_quarter :] for refit in set(refits.values())}
     labelled = {earlier for window in windows.values() for earlier in window}
     needed = sorted(labelled.union(dates), reverse=not dates.is_monotonic_increasing)
 
-    items = [(date, timeline.label_returns("quarterly")[date] if date in labelled else None) for date in needed]
+    items = [(date, timeline.label_returns(spacing)[date] if date in labelled else None) for date in needed]
     task = partial(_describe, strategy, timeline.schedule)
     described = dict(zip(needed, workers.map(task, timeline.history, items, "Features"), strict=True))
 
-    least, fits = min(MIN_TRAINING_QUARTERS, quarters), {}
-    for date, window in windows.items():
-        training = [examples for earlier in window if len((examples := described[earlier][1]).labels)]
-        today = described[date][1]
+    least = min(MIN_TRAINING_QUARTERS, quarters) * per_quarter
+    fits: dict[object, FitInputs] = {}
+    for date, refit in refits.items():
+        training = [examples for earlier in windows[refit] if len((examples := described[earlier][1]).labels)]
+        today = replace(described[date][1], labelled=np.empty(0, int), labels=np.empty(0))
         if len(training) >= least and today.values.size:
-            fits[date] = FitInputs(training, replace(today, labelled=np.empty(0, int), labels=np.empty(0)))
-    dates = _from_first_fit(strategy, dates, list(fits), least, may_start_later)
+            # A model cannot score other columns than its own, so a day that has others needs a fit to match.
+            fits.setdefault((refit, *today.columns), FitInputs(training, [])).days.append(today)
+    ready = [day.date for inputs in fits.values() for day in inputs.days]
+    dates = _from_first_fit(strategy, dates, ready, least, may_start_later)
 
     decisions = {date: described[date][0] for date in dates}
-    for date, prediction in _predictions(strategy, estimator, fits, workers):
+    for date, prediction in _predictions(strategy, estimator, list(fits.values()), workers):
         decisions[date] = _scored(strategy, decisions[date], prediction)
-    earlier = [described[date][0] for date in windows[dates[0]] if date not in decisions]
+    earlier = [described[date][0] for date in windows[refits[dates[0]]] if date not in decisions]
     return Walk(list(decisions.values()), earlier)
 
 
@@ -111,22 +119,27 @@ def _from_first_fit(
 
 
 def _predictions(
-    strategy: LoadedStrategy, estimator: str | None, fits: dict[pd.Timestamp, FitInputs], workers: Workers
+    strategy: LoadedStrategy, estimator: str | None, fits: list[FitInputs], workers: Workers
 ) -> Iterator[tuple[pd.Timestamp, Prediction]]:
     """The cache is read and written here, not on the workers, which may be on other machines."""
-    cache = strategy.context.cache
-    keys = {date: fit_key(estimator, inputs) for date, inputs in fits.items()} if estimator else {}
-    missing = []
-    for date, inputs in fits.items():
-        if keys and (stored := cache.get(keys[date])):
-            yield date, stored
-        else:
-            missing.append(inputs)
+    cache, keys, missing = strategy.context.cache, {}, []
+    for training, days in fits:
+        unknown = []
+        for day in days:
+            if estimator:
+                keys[day.date] = prediction_key(estimator, training, day)
+            if estimator and (stored := cache.get(keys[day.date])):
+                yield day.date, stored
+            else:
+                unknown.append(day)
+        if unknown:
+            missing.append(FitInputs(training, unknown))
     fitted = workers.map(partial(fit_and_predict, strategy), None, missing, "Fitting")
-    for inputs, prediction in zip(missing, fitted, strict=True):
-        if keys:
-            cache.put(keys[inputs.today.date], prediction)
-        yield inputs.today.date, prediction
+    for inputs, predictions in zip(missing, fitted, strict=True):
+        for day, prediction in zip(inputs.days, predictions, strict=True):
+            if estimator:
+                cache.put(keys[day.date], prediction)
+            yield day.date, prediction
 
 
 def _scored(strategy: LoadedStrategy, decision: Decision, prediction: Prediction) -> Decision:

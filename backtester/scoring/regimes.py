@@ -14,16 +14,19 @@ REGIMES = 3
 
 
 def walk_regimes(
-    timeline: Timeline, decisions: pd.DatetimeIndex, context: Context, workers: Workers
+    timeline: Timeline, decisions: pd.DatetimeIndex, context: Context, workers: Workers, until: pd.Timestamp | None = None
 ) -> pd.Series | None:
-    """Each day's regime from the first of `decisions` on, by centres fitted on the days before the latest one.
+    """Each day's regime from the first of `decisions` on, by centres fitted once a quarter on the days before.
 
+    There is no refit after `until`.
     NaN until there are enough days to fit, and on days without a Nasdaq close. None without a daily series.
     """
     if timeline.why_unusable("nasdaq"):
         return None
     days = describe_days(timeline.history.market["nasdaq"])
-    cuts = [*days.index.searchsorted(decisions), len(days)]
+    refits = timeline.schedule.quarter_days
+    refits = refits[refits.slice_indexer(timeline.schedule.last_refit(decisions[0]), until)]
+    cuts = [*days.index.searchsorted(refits), len(days)]
     spans = [(start, end) for start, end in pairwise(cuts) if MIN_DAYS <= start < end]
     regimes = list(workers.map(partial(_classify, context), days, spans, "Regimes"))
     calendar = timeline.calendar[timeline.calendar >= decisions[0]].rename("date")

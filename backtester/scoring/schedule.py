@@ -30,6 +30,7 @@ class Schedule:
     calendar: pd.DatetimeIndex
     dates: pd.DatetimeIndex  # of the decisions
     quarter_days: pd.DatetimeIndex  # the quarterly decisions: on any schedule, models are refitted on these
+    rebalance: Rebalance
 
     @classmethod
     def of(cls, calendar: pd.DatetimeIndex, rebalance: Rebalance, lag_days: int) -> "Schedule":
@@ -44,7 +45,11 @@ class Schedule:
             "quarterly": lambda: quarter_days,
             "yearly": lambda: _after_each("YE-MAR", calendar, lag_days),
         }
-        return cls(calendar, dates[rebalance](), quarter_days)
+        return cls(calendar, dates[rebalance](), quarter_days, rebalance)
+
+    @property
+    def how_often(self) -> str:
+        return f"once a {self.rebalance.removesuffix('ly')}"
 
     @cached_property
     def periods(self) -> dict[pd.Timestamp, Period]:
@@ -59,6 +64,11 @@ class Schedule:
 
     def can_fill(self, date: pd.Timestamp) -> bool:
         return self.periods[date].fill is not None
+
+    def last_refit(self, date: pd.Timestamp) -> pd.Timestamp | None:
+        """The latest of `quarter_days` up to `date`."""
+        passed = self.quarter_days.searchsorted(date, "right")
+        return self.quarter_days[passed - 1] if passed else None
 
     def snapshot(self, history: History, date: pd.Timestamp) -> Snapshot:
         """The same for a date whatever the schedule, so that features keep their meaning."""

@@ -1,5 +1,6 @@
 """The strategy contract: a strategy is handed the past, and answers with a score for each company."""
 
+import inspect
 import typing
 from typing import Annotated, Any, ClassVar, Literal, dataclass_transform
 
@@ -11,6 +12,8 @@ from backtester.data.snapshot import Snapshot
 from backtester.diagnostics import Diagnostic, Diagnostics, Exhibit
 from backtester.errors import InputError
 from backtester.runtime.context import Context
+
+Horizon = Literal["quarter", "month"]
 
 
 @dataclass_transform(kw_only_default=True)
@@ -60,18 +63,19 @@ class Strategy(BaseStrategy):
 class LearningStrategy(BaseStrategy):
     """A model. Subclass it and write `features`; `labels` and `estimator` have defaults.
 
-    At each decision the engine fits the estimator on the last `train_quarters` decisions whose returns
-    are complete, and scores today's features.
+    Once a quarter the engine fits the estimator on the last `train_quarters` quarters of examples whose returns
+    are complete. That fit scores the features of each decision until the next. Examples are a `horizon` apart.
     """
 
     train_quarters: Annotated[int, Field(ge=1)] | Literal["all"] = 12
+    horizon: Horizon = "quarter"
 
     def features(self, past: Snapshot) -> pd.DataFrame:
         """Tickers x numbers. A column named `group` reaches `labels` but not the estimator."""
         raise NotImplementedError(f"{type(self).__name__} needs a method features(self, past).")
 
     def labels(self, features: pd.DataFrame, returns: pd.Series) -> pd.Series:
-        """What to learn, from one decision's features and the returns from its close to the next one's."""
+        """What to learn, from one day's features and the returns over the `horizon` from its close."""
         return (returns > returns.median()).astype(int)
 
     def estimator(self) -> Any:
@@ -109,12 +113,30 @@ def check_settings(kind: type[BaseStrategy], settings: dict[str, Any]) -> dict[s
 
 
 def settings_of(strategy: BaseStrategy) -> dict[str, Any]:
-    return {name: getattr(strategy, name) for name in _setting_names(type(strategy)) if hasattr(strategy, name)}
+    return {name: getattr(strategy, name) for name in _setting_names(strategy) if hasattr(strategy, name)}
 
 
-def _setting_names(kind: type[BaseStrategy]) -> list[str]:
+def horizon_of(strategy: LearningStrategy) -> Horizon:
+    """A subclass may use the name for something of its own, such as a number of days. It learns by the quarter."""
+    hint = typing.get_type_hints(type(strategy))["horizon"]
+    other_choices = typing.get_origin(hint) is Literal and not all(map(_is_horizon, typing.get_args(hint)))
+    return strategy.horizon if _is_horizon(strategy.horizon) and not other_choices else "quarter"
+
+
+def _is_horizon(value: Any) -> bool:
+    return isinstance(value, str) and value in typing.get_args(Horizon)
+
+
+def _setting_names(owner: BaseStrategy | type[BaseStrategy]) -> list[str]:
+    kind = owner if isinstance(owner, type) else type(owner)
+    hints = typing.get_type_hints(kind)
+    if issubclass(kind, LearningStrategy) and hints["horizon"] == Horizon:
+        # A subclass's own constant, method or argument of that name is not ours to validate.
+        is_argument = "horizon" in inspect.signature(kind).parameters
+        if is_argument or not _is_horizon(inspect.getattr_static(owner, "horizon")):
+            del hints["horizon"]
     return [
         name
-        for name, hint in typing.get_type_hints(kind).items()
+        for name, hint in hints.items()
         if not name.startswith("_") and ClassVar not in (hint, typing.get_origin(hint))
     ]

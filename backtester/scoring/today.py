@@ -50,8 +50,9 @@ def _refuse_thin(
         is_current = (reports["filed"] < date) & ((date - reports["period_end"]).dt.days <= config.max_age_days)
         return reports["ticker"][is_current].nunique()
 
-    earlier = timeline.with_history(strategy.history_days())
-    earlier, scored = earlier[earlier < today.date], len(today.scores)
+    # Quarters apart on any schedule: data that ran out a month ago leave the last weeks as thin as today.
+    earlier, scored = timeline.schedule.quarter_days, len(today.scores)
+    earlier = earlier[(earlier < today.date) & (timeline.calendar.get_indexer(earlier) >= strategy.history_days())]
     if scored >= FAR_FEWER * max(map(priced, earlier[-RECENT_DECISIONS:]), default=0):
         return  # no decision can have scored many more, so none is scored again
     # Data that ran out long ago make the last decisions thin too, so the fullest is looked at as well.

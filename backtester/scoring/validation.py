@@ -15,10 +15,11 @@ def clean_scores(scores: Any, universe: pd.Index, known: pd.Index) -> pd.Series:
     if pd.api.types.infer_dtype(scores, skipna=True) == "boolean":
         return scores.dropna().astype(bool).rename("score")
     try:
-        scores = scores.astype(float)
+        values = np.asarray(scores if scores.dtype == float else scores.astype(float))
     except (TypeError, ValueError):
         raise InputError(f"score should return numbers; got {scores.dtype} values.") from None
-    return scores[np.isfinite(scores)].rename("score")
+    finite = np.isfinite(values)
+    return pd.Series(values[finite], scores.index[finite], name="score", copy=False)
 
 
 def clean_features(features: Any, universe: pd.Index, known: pd.Index) -> pd.DataFrame:
@@ -52,7 +53,9 @@ def _by_ticker(method: str, returned: Any, kind: type, wanted: pd.Index, known: 
         )
     table: Any = returned
     if table.index.equals(wanted):
-        return table.set_axis(wanted)
+        table = table.copy(deep=False)
+        table.index = wanted
+        return table
     if table.index.has_duplicates:
         raise InputError(f"{method} returned {table.index[table.index.duplicated()][0]!r} twice.")
     given = table.index.to_flat_index().astype(object)

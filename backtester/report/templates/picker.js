@@ -69,8 +69,10 @@ function showQuarter() {
   const quarter = quarters[at];
   byId("previous").disabled = at === 0;
   byId("next").disabled = at === quarters.length - 1;
-  byId("peers").hidden = !quarter.points;
-  if (quarter.points) [drawMap, drawTrace, listGroups].forEach((part) => part(quarter));
+  // Only a quarter's first decision has peer groups of its own; the others show the latest.
+  const peers = quarters.slice(0, at + 1).findLast(({ points }) => points);
+  byId("peers").hidden = !peers;
+  if (peers) [drawMap, drawTrace, listGroups].forEach((part) => part({ ...peers, moves: quarter.moves }));
 
   const rows = quarter.moves.map(([company, action, reason, rank, score, amount]) => [
     tickers[company], names[company], action, reason, rank, score, amount.toLocaleString("en"),
@@ -81,6 +83,7 @@ function showQuarter() {
     rows.length < quarter.move_count
       ? `The first ${rows.length} of ${quarter.move_count} moves; trades.csv has them all.`
       : ["bought", "kept", "sold"].map(count).join(", ");
+  if (peers && peers !== quarter) byId("quarter-note").append(` (Peer groups are those of ${peers.date}.)`);
 }
 
 byId("quarter").addEventListener("change", showQuarter);
