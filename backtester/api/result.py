@@ -111,7 +111,7 @@ class Result(Reported):
         request = Request.of(tomllib.loads(self.config), data or self.dataset, None, {})
         config: Config = request.config()
         dataset = request.dataset or read_dataset(config)
-        if dataset.fingerprint != self.figures.provenance.data_hash:
+        if not dataset.holds(self.figures.provenance.data_hash):
             raise InputError(
                 f"The data in {config.data} have changed since this run. Run it again, or pass the old data."
             )

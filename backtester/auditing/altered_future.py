@@ -21,6 +21,7 @@ def cut_off(dataset: Dataset, date: pd.Timestamp) -> Dataset:
         dataset,
         adj_close=dataset.adj_close[:date].copy(),
         raw_close=None if dataset.raw_close is None else dataset.raw_close[:date].copy(),
+        volume=None if dataset.volume is None else dataset.volume[:date].copy(),
         fundamentals=dataset.fundamentals[known_from(dataset.fundamentals) <= date],
         membership=membership,
         splits=dataset.splits[dataset.splits["date"] <= date],
@@ -69,4 +70,5 @@ def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:
         market=by_day(dataset.market),
         factors=by_day(dataset.factors),
         sectors=None if dataset.sectors is None else reclassify(dataset.sectors),
+        volume=None if dataset.volume is None else by_day(dataset.volume),
     )

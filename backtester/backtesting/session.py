@@ -49,7 +49,11 @@ class Session:
             timeline = Timeline(self._dataset[1], config)
             for fault in run_faults(timeline.dataset, until=timeline.calendar[-1]):
                 raise InputError(fault)
+            for fault in timeline.screen.faults(timeline.history):  # here, as the audit's cut data may lack anything
+                raise InputError(fault)
             self._timeline = timing, timeline
+        if config.portfolio.impact and (unreadable := self._dataset[1].volume_fault):
+            raise InputError(f"portfolio.impact needs volume. {unreadable}")
         return self._timeline[1]
 
     def backtest(self, config: Config, strategy: LoadedStrategy, with_regimes: bool = True) -> Backtest:

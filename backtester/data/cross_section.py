@@ -18,7 +18,7 @@ class CrossSection:
 
     def __init__(self, history: History, day: int) -> None:
         self._history, self._day = history, day
-        self.member = history.members[day]
+        self.member = history.eligible(day)
         priced = ~np.isnan(history.adj_close[day])
         self.tradable = self.member & priced
         self.in_gap = self.member & ~priced

@@ -41,6 +41,7 @@ class Dataset:
     simulated: bool = False
     sectors: pd.DataFrame | None = None  # ticker, date, sector: from that day on
     volume: pd.DataFrame | None = None  # the shape of `adj_close`: shares as traded
+    volume_fault: str | None = None  # why the volume column of the prices was left out, if it was
 
     @classmethod
     def read(cls, folder: str | Path) -> "Dataset":
@@ -55,6 +56,7 @@ class Dataset:
         prices: pd.DataFrame,
         *,
         raw_close: pd.DataFrame | None = None,
+        volume: pd.DataFrame | None = None,
         fundamentals: pd.DataFrame | None = None,
         membership: pd.DataFrame | None = None,
         splits: pd.DataFrame | None = None,
@@ -68,11 +70,12 @@ class Dataset:
     ) -> "Dataset":
         """Build a dataset from DataFrames, which are checked as files are and left unchanged.
 
-        `prices` is long or wide, with dates in a column or the index. `raw_close` is wide.
+        `prices` is long or wide, with dates in a column or the index. `raw_close` and `volume` are wide.
         """
         sources = {
             "prices": prices,
             "raw_close": raw_close,
+            "volume": volume,
             "fundamentals": fundamentals,
             "membership": membership,
             "splits": splits,
@@ -96,8 +99,9 @@ class Dataset:
         import tomli_w
 
         folder = Path(folder).expanduser()
+        volume = {} if self.volume is None else {"volume": self.volume}
         with staged_folder(folder, "dataset") as staging:
-            write_table(staging, PRICES.name, to_long(self._matrices(), PRICES))
+            write_table(staging, PRICES.name, to_long(self._closes() | volume, PRICES))
             for name, table in self._records().items():
                 if len(table):
                     table = table.rename_axis("date").reset_index() if "ticker" not in table else table
@@ -110,22 +114,28 @@ class Dataset:
     def fingerprint(self) -> str:
         """A hash of the tables' content, whatever the row order or file form they came in.
 
-        It is worked out at each call, since a frame can be edited in place.
+        Volume has a part of its own, after a hyphen. It is worked out at each call, since a frame can be edited.
         """
         digest = hashlib.sha256()
-        for name, matrix in self._matrices().items():
+        for name, matrix in self._closes().items():
             digest.update(repr((name, list(matrix.columns))).encode())
             digest.update(matrix.index.as_unit("ns").asi8.tobytes())
-            values = matrix.to_numpy(float)
-            for start in range(0, len(values), 64):  # in pieces that stay in the processor's cache
-                # Prices are positive, so 0 can stand for NaN, which has many bit patterns.
-                digest.update(np.fmax(values[start : start + 64], 0.0, order="C").data)
+            _hash_values(digest, matrix, empty=0.0)
         for name, table in self._records().items():
             digest.update(repr((name, list(table.columns))).encode())
             table = table.reset_index(drop="ticker" in table)
             table = table.assign(**(table.select_dtypes(float).fillna(np.inf) + 0.0))  # one NaN, one zero
             digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
-        return digest.hexdigest()[:16]
+        without_volume = digest.hexdigest()[:16]
+        if self.volume is None:
+            return without_volume
+        _hash_values(digest, self.volume + 0.0, empty=-1.0)
+        return f"{without_volume}-{digest.hexdigest()[:8]}"
+
+    def holds(self, fingerprint: str) -> bool:
+        """Whether these are the data that a run with that fingerprint read, which may have been without volume."""
+        own = self.fingerprint
+        return fingerprint in (own, own.partition("-")[0])
 
     @property
     def summary(self) -> str:
@@ -141,9 +151,10 @@ class Dataset:
 
     def _format(self) -> int:
         """The lowest that holds the dataset, so that earlier releases read all that they can."""
-        return NEWEST_FORMAT if self.sectors is not None or (self.fundamentals["months"] == 6).any() else FORMAT
+        is_newer = self.volume is not None or self.sectors is not None or (self.fundamentals["months"] == 6).any()
+        return NEWEST_FORMAT if is_newer else FORMAT
 
-    def _matrices(self) -> dict[str, pd.DataFrame]:
+    def _closes(self) -> dict[str, pd.DataFrame]:
         return {"adj_close": self.adj_close} | ({} if self.raw_close is None else {"raw_close": self.raw_close})
 
     def _records(self) -> dict[str, pd.DataFrame]:
@@ -151,12 +162,19 @@ class Dataset:
         return {name: table for name, table in tables.items() if table is not None}
 
 
+def _hash_values(digest: "hashlib._Hash", matrix: pd.DataFrame, empty: float) -> None:
+    """`empty`, which is below every value, stands for NaN, which has many bit patterns."""
+    values = matrix.to_numpy(float)
+    for start in range(0, len(values), 64):  # in pieces that stay in the processor's cache
+        digest.update(np.fmax(values[start : start + 64], empty, order="C").data)
+
+
 def read_tables(sources: Mapping[str, Source | None]) -> tuple[dict[str, Any], list[str]]:
     """A dataset's fields and its faults. A table that cannot be read is absent, so the rest is still seen."""
     tables: dict[str, Any] = {}
     labels, faults = {}, []
     try:
-        tables["adj_close"], tables["raw_close"] = read_prices(sources["prices"], sources.get("raw_close"))
+        tables |= read_prices(sources["prices"], sources.get("raw_close"), sources.get("volume"))._asdict()
     except InputError as error:
         faults.append(str(error))
     for layout in OPTIONAL_TABLES:

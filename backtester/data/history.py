@@ -1,5 +1,6 @@
 """A dataset laid out on its trading calendar, as arrays that can be cut off at any day for nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -31,6 +32,7 @@ class History:
     payouts: pd.DataFrame  # day, column, price: what holders got at a delisting; by day
     classification: Sectors
     market: pd.DataFrame  # on its own dates, which may begin before the calendar
+    screen: Callable[["History", int], np.ndarray] | None = None  # which of a day's members a run may hold
 
     @classmethod
     def of(cls, dataset: Dataset, max_age_days: int = MAX_AGE_DAYS) -> Self:
@@ -96,9 +98,13 @@ class History:
         names = self.sector_names.array.take(self.classification.codes(), allow_fill=True)
         return pd.Series(names, self.tickers, name="sector")
 
+    def eligible(self, day: int) -> np.ndarray:
+        """Whether each ticker is a member on that day of the calendar, and passes the run's filters."""
+        return self.members[day] if self.screen is None else self.screen(self, day % len(self.calendar))
+
     def universe(self, day: int) -> np.ndarray:
-        """The columns of the members that have a price on that day of the calendar."""
-        return np.flatnonzero(self.members[day] & ~np.isnan(self.adj_close[day]))
+        """The columns of the eligible members that have a price on that day of the calendar."""
+        return np.flatnonzero(self.eligible(day) & ~np.isnan(self.adj_close[day]))
 
     def market_series(self, name: str) -> pd.Series | None:
         """A market column on the calendar, each day with the last value known."""

@@ -1,18 +1,31 @@
 """Long and wide tables of prices, as matrices of sorted dates x sorted tickers."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from backtester.data.schema import PRICES, RAW_CLOSE
+from backtester.data.schema import PRICES, RAW_CLOSE, VOLUME
 from backtester.errors import InputError
+from backtester.tables.layout import Layout
 from backtester.tables.reader import Source, read_table
-from backtester.tables.shapes import from_long, from_wide
+from backtester.tables.shapes import LongTable, from_wide
 from backtester.tables.table import Table
 
 
-def read_prices(source: Source, raw_close: Source | None = None) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Adjusted closes and, if given, closes as traded, in one shape."""
+class Prices(NamedTuple):
+    """The fields of a `Dataset` that come from its prices table. The matrices have one shape."""
+
+    adj_close: pd.DataFrame
+    raw_close: pd.DataFrame | None
+    volume: pd.DataFrame | None
+    volume_fault: str | None
+
+
+def read_prices(source: Source, raw_close: Source | None = None, volume: Source | None = None) -> Prices:
+    """`raw_close` and `volume` are wide. Few runs need volume, so a faulty column of it is only left out."""
     table = read_table(source, PRICES)
+    traded, shares, fault = [], None, None
     if any(column in table for column in PRICES.optional):
         if "close" in table and "adj_close" not in table:
             raise InputError(
@@ -21,22 +34,40 @@ def read_prices(source: Source, raw_close: Source | None = None) -> tuple[pd.Dat
             )
         table.require("ticker", "adj_close")
         table.refuse_misspelt()
-        adjusted, *traded = from_long(table, [c for c in ("adj_close", "raw_close") if c in table])
+        rows = LongTable(table)
+        adjusted, *traded = rows.matrices([c for c in ("adj_close", "raw_close") if c in table])
+        try:
+            shares = _volume_column(table, rows)
+        except InputError as error:
+            fault = str(error)
     else:
-        adjusted, traded = from_wide(table), []
+        adjusted = from_wide(table)
     adjusted = without_empty(adjusted, table)
-    if raw_close is not None:
-        if traded:
-            raise InputError(f"{table.label} has a raw_close column already. Leave out raw_close=.")
-        traded = [from_wide(read_table(raw_close, RAW_CLOSE))]
-    if not traded:
-        return adjusted, None
-    raw = traded[0].reindex_like(adjusted)
-    if not np.isnan(raw.to_numpy()).all():
-        return adjusted, raw
-    if raw_close is not None:
-        raise InputError("raw_close has no price for any date and ticker of prices. Give it the same labels.")
-    return adjusted, None
+
+    def beside(own: pd.DataFrame | None, wide: Source | None, layout: Layout) -> pd.DataFrame | None:
+        if wide is not None:
+            if own is not None:
+                raise InputError(f"{table.label} has a {layout.name} column already. Leave out {layout.name}=.")
+            own = from_wide(read_table(wide, layout), allow_zero=layout is VOLUME)
+        if own is not None and not np.isnan((own := own.reindex_like(adjusted)).to_numpy()).all():
+            return own
+        if wide is not None:
+            raise InputError(
+                f"{layout.name} has no {layout.value_noun} for any date and ticker of prices. Give it the same labels."
+            )
+        return None
+
+    raw, shares = beside(traded[0] if traded else None, raw_close, RAW_CLOSE), beside(shares, volume, VOLUME)
+    return Prices(adjusted, raw, shares, fault if shares is None else None)
+
+
+def _volume_column(table: Table, rows: LongTable) -> pd.DataFrame | None:
+    """It is no part of the layout, so that VOLUME can be a ticker, and `volumes` is no misspelling."""
+    if (column := table.first_of([VOLUME.name])) is None:
+        return None
+    # In text, the closes tell which mark is the decimal one: whole numbers such as 1.250 cannot.
+    columns = [column] if pd.api.types.is_numeric_dtype(table.cells[column]) else ["adj_close", column]
+    return rows.matrices(columns, allow_zero=True, noun=VOLUME.value_noun)[-1]
 
 
 def without_empty(matrix: pd.DataFrame, table: Table) -> pd.DataFrame:

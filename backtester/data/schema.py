@@ -1,9 +1,11 @@
 """What the tables of a dataset hold, and the names that their columns go by."""
 
+from dataclasses import replace
+
 from backtester.tables.layout import Layout
 
 FORMAT = 1  # what a dataset says unless it needs more
-NEWEST_FORMAT = 2  # adds the sectors table and half-yearly reports
+NEWEST_FORMAT = 2  # adds volume, the sectors table and half-yearly reports
 
 FLOWS = ("revenue", "gross_profit", "operating_income", "net_income", "operating_cash_flow", "capex")
 BALANCES = (
@@ -74,6 +76,7 @@ def market_layout(
 
 PRICES = market_layout("prices", ("date",), ("ticker", "adj_close", "raw_close", "close"))
 RAW_CLOSE = market_layout("raw_close", ("date",))
+VOLUME = replace(market_layout("volume", ("date",)), value_noun="volume")
 FUNDAMENTALS = market_layout("fundamentals", ("ticker", "period_end"), ("filed", "months", *ITEMS))
 MEMBERSHIP = market_layout("membership", ("ticker", "start", "end"))
 SPLITS = market_layout("splits", ("ticker", "date", "ratio"))

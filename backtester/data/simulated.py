@@ -26,6 +26,7 @@ INDUSTRIES = pd.DataFrame.from_dict(
     columns=["margin", "turnover", "leverage", "cash", "capex", "assets_to_cap", "beta"],
 )
 MARGIN_SPREAD = 0.015
+DAILY_TURNOVER = 0.006  # the share of a company that changes hands on a usual day
 SIGNAL_PER_YEAR = 0.18  # extra return for a margin one spread above the industry's, at strength 1
 
 
@@ -52,6 +53,7 @@ def simulate_market(seed: int = 0, signal: float = 1.0, companies: int = 260, ye
     raw_close = growth / dividends * random.uniform(20, 120, companies)
     shares = random.lognormal(19.5, 0.7, companies)
     market_cap = raw_close[calendar.searchsorted(ends).clip(max=len(calendar) - 1)] * shares
+    dollars = raw_close * shares * DAILY_TURNOVER
     splits = _split_dear_stocks(raw_close, calendar, tickers)
     items = _line_items(random, typical, edge, market_cap)
     items["shares"] = np.tile(shares, (len(ends), 1))
@@ -66,6 +68,7 @@ def simulate_market(seed: int = 0, signal: float = 1.0, companies: int = 260, ye
     return Dataset.from_frames(
         pd.DataFrame(growth, calendar, tickers, copy=False),
         raw_close=pd.DataFrame(raw_close, calendar, tickers, copy=False),
+        volume=pd.DataFrame(_volume(seed, dollars, raw_close), calendar, tickers, copy=False),
         fundamentals=_filings(random, items, ends, filed, tickers, delistings),
         membership=membership,
         splits=splits,
@@ -103,6 +106,12 @@ def _market_returns(random: np.random.Generator, days: int) -> np.ndarray:
     """Calm spells of about eight months, and turbulent ones of about two."""
     turbulent = np.repeat(np.arange(days) % 2 == 1, random.geometric(np.resize([1 / 170, 1 / 40], days)))[:days]
     return random.normal(np.where(turbulent, -0.0004, 0.0005), np.where(turbulent, 0.02, 0.007))
+
+
+def _volume(seed: int, usual_dollars: np.ndarray, raw_close: np.ndarray) -> np.ndarray:
+    """Shares as traded. A generator of its own leaves the rest of a seed's market as saved results know it."""
+    noise = np.random.default_rng([seed, 1]).uniform(0.5, 1.5, raw_close.shape[::-1]).T
+    return np.round(usual_dollars * noise / raw_close)
 
 
 def _split_dear_stocks(raw_close: np.ndarray, calendar: pd.DatetimeIndex, tickers: pd.Index) -> pd.DataFrame:

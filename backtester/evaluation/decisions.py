@@ -21,7 +21,8 @@ def decision_table(backtest: Backtest, ics: pd.DataFrame) -> pd.DataFrame:
     rows += [(each.date, True, len(each.scores)) for each in walk.decisions]
     table = pd.DataFrame(rows, columns=["date", "traded", "scored"])
     table = table.join(backtest.timeline.coverage, on="date").join(ics, on="date")
-    table["share_scored"] = table["scored"] / table["priced"].clip(lower=1)
+    offered = [max(backtest.timeline.cross_section(date).tradable.sum(), 1) for date in table["date"]]
+    table["share_scored"] = table["scored"] / offered  # what the universe's filters leave out is not missing
     table.loc[table["traded"], "positions"] = backtest.book.sizes
 
     decisions = [*walk.training_only, *walk.decisions]

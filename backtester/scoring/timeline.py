@@ -1,5 +1,6 @@
 """One dataset on one schedule: everything that strategies, portfolios and sweeps can share."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from backtester.data.coverage import first_covered, percent_down
 from backtester.data.cross_section import CrossSection
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
+from backtester.data.screen import Screen
 from backtester.data.spacing import LONGEST_HOLIDAY, quoted_dates, why_not_daily
 from backtester.data.valuation import Valuation
 from backtester.errors import InputError
@@ -20,6 +22,9 @@ class Timeline:
     def __init__(self, dataset: Dataset, config: Config) -> None:
         self.dataset = dataset
         self.history = History.of(dataset, config.max_age_days)
+        self.screen = Screen(**config.universe.model_dump())
+        if self.screen != Screen():
+            self.history = replace(self.history, screen=self.screen)
         if config.end:
             first = self.history.calendar[0].date()
             if config.end < first:

@@ -6,11 +6,12 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import tomli_w
 
 from backtester.data.dataset import Dataset
-from backtester.data.schema import FORMAT
+from backtester.data.schema import NEWEST_FORMAT
 from backtester.errors import InputError
 from backtester.output import staged_folder
 from backtester.output.folders import TABLE_SUFFIXES, users_files
@@ -84,8 +85,11 @@ def _member_tables(
     if quotes is None:
         return {"fundamentals": reports}
     reports = without_other_class(reports, quotes)
+    prices = quotes[quotes.index.isin(calendar)].reindex(columns=["adj_close", "raw_close", "volume", "source"])
     return {
-        "prices": quotes.loc[quotes.index.isin(calendar), ["adj_close", "raw_close", "source"]].reset_index(),
+        "prices": prices.assign(
+            volume=prices["volume"].where(prices["volume"].between(0, np.inf, "left"))
+        ).reset_index(),
         "splits": true_splits(quotes, reports).reset_index(),
         "fundamentals": with_float_shares(reports, quotes, facts_files(store, member)),
         "repairs": pd.DataFrame(repairs).round({"was": 4, "now": 4}),
@@ -100,7 +104,7 @@ def publish(tables: dict[str, pd.DataFrame], out: Path) -> Dataset:
                 table.to_parquet(staging / f"{name}.parquet", index=False)
             else:
                 table.to_csv(staging / f"{name}.csv", index=False)
-        (staging / "dataset.toml").write_text(tomli_w.dumps({"format": FORMAT, "name": "S&P 500"}), "utf-8")
+        (staging / "dataset.toml").write_text(tomli_w.dumps({"format": NEWEST_FORMAT, "name": "S&P 500"}), "utf-8")
         try:
             dataset = Dataset.read(staging)
         except InputError as error:

@@ -1,6 +1,7 @@
 """Tables in canonical shapes: a row for each key, or a matrix of sorted dates x sorted keys."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,18 +27,29 @@ def one_row_per(table: Table, rows: pd.DataFrame, key: list[str]) -> pd.DataFram
     return rows.sort_values(key, ignore_index=True)
 
 
+class LongTable:
+    """A table with a row per date and key, whose places in a matrix are worked out once for all its columns."""
+
+    def __init__(self, table: Table) -> None:
+        dates, keys = table.dates(table.layout.time), table.identifiers()
+        self._table, self._dates, self._keys = table, dates.categories, keys.categories
+        _refuse_oversize(table, len(self._dates), len(self._keys))
+        self._places = dates.codes.astype(np.intp) * len(self._keys) + keys.codes
+
+    def matrices(self, columns: Sequence[str], *, allow_zero: bool = False, noun: str = "") -> list[pd.DataFrame]:
+        """A matrix for each of `columns`. Values are above 0, unless `allow_zero`. `noun` names them in messages."""
+        table, size = self._table, len(self._dates) * len(self._keys)
+        table = replace(table, layout=replace(table.layout, value_noun=noun or table.layout.value_noun))
+        values = _positive(table, columns, allow_zero)
+        flat = (_scatter(table, values[:, n : n + 1], self._places, size, [name]) for n, name in enumerate(columns))
+        return [
+            _labelled(table, each.reshape(len(self._dates), len(self._keys)), self._dates, self._keys) for each in flat
+        ]
+
+
 def from_long(table: Table, columns: Sequence[str], *, allow_zero: bool = False) -> list[pd.DataFrame]:
-    """A matrix for each of `columns`, from a row per date and key. Values are above 0, unless `allow_zero`."""
-    dates, keys = table.dates(table.layout.time), table.identifiers()
-    shape = (len(dates.categories), len(keys.categories))
-    _refuse_oversize(table, *shape)
-    places = dates.codes.astype(np.int32) * np.int32(shape[1]) + keys.codes
-    values = _positive(table, columns, allow_zero)
-    matrices = [
-        _scatter(table, values[:, [n]], places, shape[0] * shape[1], [column]).reshape(shape)
-        for n, column in enumerate(columns)
-    ]
-    return [_labelled(table, matrix, dates.categories, keys.categories) for matrix in matrices]
+    """`LongTable.matrices`, for a table that is read once."""
+    return LongTable(table).matrices(columns, allow_zero=allow_zero)
 
 
 def from_wide(table: Table, columns: Sequence[str] = (), *, allow_zero: bool = False) -> pd.DataFrame:
