@@ -40,7 +40,9 @@ def read_plain(
     if not blank.is_monotonic_increasing or frame[~blank[::-1].cummin()[::-1]].iloc[-1:].count(axis=1).eq(1).any():
         return None
     own = {letters(header) for column in layout.required for header in layout.headers_for(column)}
-    return None if any(own & {*map(letters, frame[str(n)].cat.categories)} for n in labels) else frame
+    cells = (frame[str(n)].cat.categories.astype("str") for n in labels)
+    words = (each[~each.str.match(r"\d")] for each in cells)  # thousands of dates, none of which is a header
+    return None if any(own & {*map(letters, each)} for each in words) else frame
 
 
 def read_rows(path: Path, encoding: str, separator: str) -> list[list[str]]:
