@@ -14,7 +14,11 @@ REGIMES = 3
 
 
 def walk_regimes(
-    timeline: Timeline, decisions: pd.DatetimeIndex, context: Context, workers: Workers, until: pd.Timestamp | None = None
+    timeline: Timeline,
+    decisions: pd.DatetimeIndex,
+    context: Context,
+    workers: Workers,
+    until: pd.Timestamp | None = None,
 ) -> pd.Series | None:
     """Each day's regime from the first of `decisions` on, by centres fitted once a quarter on the days before.
 

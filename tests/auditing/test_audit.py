@@ -163,3 +163,8 @@ def test_without_vectorbt_the_replay_is_skipped_and_says_so(one_probe, monkeypat
     monkeypatch.setitem(sys.modules, "vectorbt", None)
     report = backtester.audit(Noise(), small_market())
     assert report.passed and "skipped replays in vectorbt: vectorbt is not installed" in repr(report)
+
+
+@pytest.mark.parametrize("rebalance", ["weekly", "monthly", "yearly"])
+def test_an_honest_rule_passes_on_any_schedule(one_probe, rebalance):
+    assert failed("momentum", rebalance=rebalance) == set()

@@ -2,7 +2,7 @@ from typing import Literal
 
 import pandas as pd
 import pytest
-from kit import closes, small_market, snapshot
+from kit import QUICK, closes, small_market, snapshot
 from pandas.testing import assert_series_equal
 from sklearn.linear_model import Ridge
 
@@ -11,6 +11,7 @@ from backtester import Dataset, InputError, LearningStrategy
 from backtester.auditing.altered_future import cut_off, scrambled
 from backtester.backtesting.session import open_session
 from backtester.config import Config
+from backtester.runtime.context import Context
 from backtester.scoring.today import score_today
 
 SCHEDULES = ["weekly", "monthly", "quarterly", "yearly"]
@@ -152,3 +153,23 @@ def test_an_unknown_horizon_is_refused():
 def test_looking_back(date, step, expected):
     past = snapshot(Dataset.from_frames(closes(A=list(range(100, 500)))), date)
     assert past.earlier(**step).date == pd.Timestamp(expected)
+
+
+def test_a_second_monthly_walk_fits_nothing(monkeypatch):
+    strategy = {"strategy": QUICK | {"horizon": "month", "train_quarters": 2, "k": 3}}
+    first = pd.concat(walk(small_market(), strategy, rebalance="monthly"))
+    monkeypatch.setattr(Context, "fit", lambda *_, **__: pytest.fail("fitted again"))
+    assert_series_equal(pd.concat(walk(small_market(), strategy, rebalance="monthly")), first)
+
+
+def test_picks_say_how_often_the_backtest_trades():
+    picks = backtester.picks(
+        "momentum", data=small_market(), rebalance="weekly", end=small_market().adj_close.index[402].date()
+    )
+    assert "trades once a week" in " ".join(picks.notes)
+
+
+def test_a_sweep_varies_the_schedule():
+    sweep = backtester.sweep("momentum", {"rebalance": SCHEDULES}, data=small_market(), jobs=1)
+    assert sorted(sweep.table["rebalance"]) == sorted(SCHEDULES)
+    assert sweep.table["sharpe"].nunique() == len(SCHEDULES)
