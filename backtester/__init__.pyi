@@ -1,11 +1,12 @@
 from . import sources as sources
 from .api.audit import Audit as Audit, audit as audit
+from .api.backtest import backtest as backtest
 from .api.comovement import Comovement as Comovement, comovement as comovement
 from .api.compare import Comparison as Comparison, compare as compare
 from .api.picks import Picks as Picks, picks as picks
 from .api.regimes import Regimes as Regimes, regimes as regimes
 from .api.result import Result as Result
-from .api.run import backtest as backtest, run as run
+from .api.run import run as run
 from .api.sweep import Sweep as Sweep, sweep as sweep
 from .clustering.peers import PeerGroups as PeerGroups, PeerMethod as PeerMethod, find_peers as find_peers
 from .clustering.relative import peer_features as peer_features, peer_labels as peer_labels

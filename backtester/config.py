@@ -95,6 +95,11 @@ class Portfolio(Section):
         return long if self.top else 0.0, short if self.bottom else 0.0
 
     @property
+    def history_days(self) -> int:
+        """Trading days of prices needed before the first decision, for a volatility."""
+        return 21 if self.impact or self.has_optimiser or self.weights == "inverse_volatility" else 0
+
+    @property
     def has_optimiser(self) -> bool:
         return self.weights not in WEIGHTINGS
 

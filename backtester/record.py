@@ -11,6 +11,7 @@ Figure = Annotated[
     BeforeValidator(lambda value: math.nan if value is None else value),
     PlainSerializer(lambda value: value if math.isfinite(value) else None),
 ]
+UNKNOWN = math.nan  # the default of a figure that results stored earlier lack
 OMITTED_IF_NONE = Field(exclude_if=lambda value: value is None)
 _Part = TypeVar("_Part")
 # A part that could not be computed: None here, an empty table in a file.

@@ -2,8 +2,8 @@
 
     python benchmarks/momentum.py DATA bt|vectorbt|backtester
 
-Each quarter: the ten best 12-1 month returns among members, at equal weights, filled at the next close.
-There are no costs and no interest on cash, which the three would each book differently.
+Each month: long the top fifth of members by 12-1 month return and short the bottom fifth, at equal weights, filled at
+the next close. There are no costs, fees or interest on cash, which the three would each book differently.
 """
 
 import sys
@@ -23,14 +23,17 @@ def prices_and_weights() -> tuple[pd.DataFrame, pd.DataFrame]:
     spells = pd.read_csv(DATA / "membership.csv", parse_dates=["start", "end"]).sort_values(["start", "ticker"])
     ciks = pd.read_csv(DATA / "companies.csv", index_col="ticker")["cik"]
     spells["company"] = spells["ticker"].map(ciks.dropna().astype(str)).fillna(spells["ticker"])
-    due = pd.date_range("2007-12-31", closes.index[-1] - pd.Timedelta(days=63), freq="QE") + pd.Timedelta(days=62)
-    weights = {}
+    due = pd.date_range(START, closes.index[-1], freq="MS")
+    recent, weights = closes.ffill(limit=5), {}
     for day in closes.index.searchsorted(due):
         date = closes.index[day]
         members = spells[(spells["start"] <= date) & ~(spells["end"] <= date)].drop_duplicates("company")["ticker"]
         universe = closes.iloc[day].dropna().index.intersection(members)
-        best = (closes.iloc[day - 20] / closes.iloc[day - 251])[universe].nlargest(10).index
-        weights[closes.index[day + 1]] = pd.Series(0.1, best)
+        ranked = (recent.iloc[day - 20] / recent.iloc[day - 251])[universe].dropna().sort_values().index
+        fifth = len(ranked) // 5
+        weights[closes.index[day + 1]] = pd.Series(
+            [-1 / fifth] * fifth + [1 / fifth] * fifth, [*ranked[:fifth], *ranked[-fifth:]]
+        )
     table = pd.DataFrame(weights).T.fillna(0)
     return closes[table.columns].ffill().bfill()[START:], table
 
@@ -63,8 +66,10 @@ def with_backtester() -> float:
 
     dataset = backtester.Dataset.read(DATA)
     no_interest = replace(dataset, market=dataset.market[[]])
-    rule = {"exit_fraction": 1, "cost_bps": 0, "capital": CAPITAL}
-    return backtester.backtest("momentum", no_interest, start=START, portfolio=rule).book.equity.iloc[-1]
+    rule = {"top": "20%", "bottom": "20%", "cost_bps": 0, "borrow_bps": 0, "capital": CAPITAL}
+    return backtester.backtest(
+        "momentum", no_interest, start=START, rebalance="monthly", portfolio=rule
+    ).book.equity.iloc[-1]
 
 
 print({"bt": with_bt, "vectorbt": with_vectorbt, "backtester": with_backtester}[TOOL]())

@@ -48,9 +48,9 @@ def snapshot(dataset, date):
     return timeline.schedule.snapshot(timeline.history, pd.Timestamp(date))
 
 
-def keep_books(timeline, orders, cost_bps=0):
+def keep_books(timeline, orders, cost_bps=0, borrow_bps=0):
     """Run the ledger from 100 through {day: {ticker: weight}}, without costs unless asked."""
-    ledger = Ledger(Account(timeline.valuation, CostModel(cost_bps), 100), 0)
+    ledger = Ledger(Account(timeline.valuation, CostModel(cost_bps, borrow_bps), 100), 0)
     for day, weights in orders.items():
         ledger.advance(day)
         ledger.rebalance(pd.Series(weights, dtype=float).reindex(timeline.history.tickers).fillna(0).to_numpy()[None])
@@ -87,7 +87,10 @@ class Noise(Strategy):
 def play(lines, prices, tables=None, **rule):
     dataset = Dataset.from_frames(prices, **tables or {})
     return backtester.backtest(
-        Scripted(lines=lines), dataset, min_coverage=0, portfolio={"capital": 100, "cost_bps": 0} | rule
+        Scripted(lines=lines),
+        dataset,
+        min_coverage=0,
+        portfolio={"capital": 100, "cost_bps": 0, "borrow_bps": 0} | rule,
     )
 
 

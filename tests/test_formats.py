@@ -11,6 +11,12 @@ import backtester
 FORMATS = Path(__file__).with_name("formats")
 
 
+def holds_all_of(loaded, stored):
+    if isinstance(stored, dict):
+        return all(holds_all_of(loaded[key], value) for key, value in stored.items())
+    return loaded == stored
+
+
 def test_dataset_format_1():
     dataset = backtester.Dataset.read(FORMATS / "dataset-1")
     assert dataset.name == "Format 1"
@@ -50,6 +56,7 @@ def test_result_format_1():
     result = backtester.Result.load(FORMATS / "result-1")
     assert result.equity["strategy"].iloc[-1] == pytest.approx(result.metrics["strategy"]["final_value"])
     assert result.scores["date"].nunique() == result.holdings["date"].nunique() == result.metrics["decisions"] == 2
-    assert result.metrics == json.loads((FORMATS / "result-1" / "metrics.json").read_text())
+    assert holds_all_of(result.metrics, json.loads((FORMATS / "result-1" / "metrics.json").read_text()))
+    assert result.metrics["baseline"]["cagr"] == result.metrics["equal_weight"]["cagr"]
     assert len(result.trades) > 3 and "Peer groups" in result.report()
     assert backtester.compare(result, result).table["sharpe"][0] == pytest.approx(result.metrics["strategy"]["sharpe"])

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import backtester
+from backtester.evaluation.performance import performance
 
 pytestmark = [pytest.mark.real_data, pytest.mark.xdist_group("sp500")]
 
@@ -56,3 +57,32 @@ def test_survivors_alone_double_momentum_s_return(sp500):
 @pytest.mark.parametrize("name", ["cluster_forest", "momentum", "value", "quality", "low_volatility"])
 def test_every_built_in_passes_the_audit(sp500, name):
     assert backtester.audit(name, sp500, start="2008-01-01").findings == []
+
+
+class ReadmeMomentum(backtester.Strategy):
+    history_days = 252
+
+    def score(self, past):
+        return past.prices.iloc[-21] / past.prices.iloc[-252] - 1
+
+
+class BookToPrice(backtester.Strategy):
+    def score(self, past):
+        return past.ratios["book_to_price"]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "weights", "expected"),
+    [
+        (ReadmeMomentum, "equal", -0.050),
+        (ReadmeMomentum, "market_cap", -0.018),
+        (BookToPrice, "equal", 0.0),
+        (BookToPrice, "market_cap", -0.057),
+    ],
+)
+def test_monthly_long_short_fifths_earn_what_plain_pandas_says(sp500, strategy, weights, expected):
+    portfolio = {"top": "20%", "bottom": "20%", "weights": weights, "cost_bps": 0, "borrow_bps": 0}
+    book = backtester.backtest(strategy, sp500, start="2008-01-01", rebalance="monthly", portfolio=portfolio).book
+    assert len(book.periods) == 204
+    print(performance(book.equity).cagr)
+    assert performance(book.equity).cagr == pytest.approx(expected, abs=0.004)

@@ -9,14 +9,14 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtester.accounting.costs import CostModel
+from backtester.accounting.costs import BASIS_POINTS, CostModel
+from backtester.accounting.fills import Fill
 from backtester.data.valuation import NEVER, Valuation
 
 DUST = 1e-12  # of the portfolio: smaller changes are rounding, not trades
 ROUNDING = 1e-9  # by which weights may sum to more than 1
 # The amount is positive for a purchase, and the kind is a `TradeKind`.
 TRADE = np.dtype([("day", int), ("column", int), ("amount", float), ("cost", float), ("kind", np.int8)])
-_MAX_STEPS = 100
 
 
 class TradeKind(IntEnum):
@@ -24,6 +24,7 @@ class TradeKind(IntEnum):
     ADJUST = 1
     CLOSE = 2
     PAYOUT = 3  # a dead company turned to cash
+    RUIN = 4  # the account reached zero
 
 
 class UnfundedError(ValueError):
@@ -48,7 +49,10 @@ class Ledger:
         self.cash = np.full(portfolios, float(account.capital))
         self._trades = [np.empty(0, TRADE)]
         self.turnover = np.zeros(portfolios)  # the sum over fills of money traded, as a share of the portfolio
+        self.borrow_costs = np.zeros(portfolios)
+        self.ruined_on = np.full(portfolios, NEVER)
         self._values = [self.cash[None].copy()]
+        self._has_shorts = False
 
     @property
     def values(self) -> np.ndarray:
@@ -66,69 +70,80 @@ class Ledger:
 
     def open_with(self, positions: np.ndarray, cash: float) -> None:
         """Begin from an existing account instead of the capital."""
-        self.positions[:], self.cash[:] = positions, cash
+        self.positions[:], self.cash[:], self._has_shorts = positions, cash, True
         self._values[0][:] = positions.sum() + cash
 
     def advance(self, day: int) -> None:
-        """Let positions drift to the close of `day`; dead companies turn to cash on the way."""
+        """Let positions drift to the close of `day`. Dead companies turn to cash, and an account at zero is closed."""
         if day == self.day:
             return
         growth, paid = self.valuation.growth(self.day, day)
-        interest = self.valuation.cash_index[self.day : day + 1] / self.valuation.cash_index[self.day]
-        self._values.append(growth[1:] @ self.positions.T + interest[1:, None] * self.cash)
+        interest = (self.valuation.cash_index[self.day + 1 : day + 1] / self.valuation.cash_index[self.day])[:, None]
+        fees = self._borrow_fees(growth, paid)
+        cash = interest * (self.cash - np.cumsum(fees / interest, axis=0))
+        values = growth[1:] @ self.positions.T + cash
+        closed = np.logical_or.accumulate(values <= DUST * self._values[-1][-1], axis=0)
+        ruined_on = np.where(closed[-1], self.day + 1 + closed.argmax(axis=0), NEVER)
+        if len(self.cash) == 1:
+            self._record_endings(growth, np.minimum(paid, ruined_on[0]), paid)
+        self._values.append(np.where(closed, 0, values))
+        self.borrow_costs += (fees * ~closed).sum(axis=0)
+
         gone = np.flatnonzero(paid != NEVER)
-        if len(self.cash) == 1 and len(dead := gone[self.positions[0, gone] != 0]):
-            proceeds = self.positions[0, dead] * growth[paid[dead] - self.day, dead]
-            self._record(paid[dead], dead, -proceeds, 0.0, TradeKind.PAYOUT)
         self.positions *= growth[-1]
-        self.cash = self.cash * interest[-1] + self.positions[:, gone].sum(axis=1)
+        self.cash = cash[-1] + self.positions[:, gone].sum(axis=1)
         self.positions[:, gone] = 0
         self.day = day
+        self._close(ruined_on)
 
-    def rebalance(self, weights: np.ndarray) -> None:
+    def rebalance(self, weights: np.ndarray, max_weight: float = np.inf) -> None:
         """Trade at today's close to `weights`: portfolios x tickers, signed shares of the value left after costs.
 
         The rest is cash, which cannot be borrowed: weights that sum to over 1 raise `UnfundedError`.
-        An order without a price lapses: a holding stays as it is, and a purchase's share stays cash.
+        An order without a price lapses, and no other position grows past `max_weight` to make up for it.
         """
-        count = len(self.cash)
         places = np.flatnonzero((weights != 0) | (self.positions != 0))
         portfolio, column = np.divmod(places, weights.shape[1])
-        held, weight = self.positions.take(places), weights.take(places)
-        tradable = self.valuation.priced[self.day, column]
+        held, weight, value = self.positions.take(places), weights.take(places), self._values[-1][-1]
+        fill = Fill(len(value), portfolio, held, weight, self.valuation.priced[self.day][column], max_weight)
+        if not (np.isfinite(weight).all() and (fill.total(weight) <= 1 + ROUNDING).all()):
+            raise UnfundedError(
+                f"Weights that sum to {fill.total(weight).max():.6g} cannot be paid for without a loan."
+            )
 
-        def total(amounts: np.ndarray) -> np.ndarray:
-            return np.bincount(portfolio, amounts, minlength=count)
-
-        if not (np.isfinite(weight).all() and (total(weight) <= 1 + ROUNDING).all()):
-            raise UnfundedError(f"Weights that sum to {total(weight).max():.6g} cannot be paid for without a loan.")
-        movable = held * tradable
-        budget = self.cash + total(movable)
-        room = 1 - total(weight * (~tradable & (held != 0)))
-        share = weight * tradable / np.where(room > DUST, room, np.inf)[portfolio]
-        # Costs shrink the targets, which changes the costs. Knowing which orders buy, and at what rate, solves both.
-        invested = budget
-        for _ in range(_MAX_STEPS):
-            change = share * invested[portfolio] - movable
-            charge = self._costs.rates(change) * np.sign(change)
-            solved = (budget + total(charge * movable)) / (1 + total(charge * share))
-            if (np.abs(solved - invested) <= 1e-14 * np.abs(budget)).all():
-                break
-            invested = solved
-        target, costs = held + change, charge * change
-        paid, value = total(costs), self._values[-1][-1]
-        cash = budget - paid - total(target * tradable)
-        if (cash < -ROUNDING * total(np.abs(target)) - DUST * value).any():
-            raise UnfundedError("Purchases cannot be paid for: a short sale that was to fund them has no price.")
-
-        if count == 1:
+        target, costs = fill.settle(value, self._costs.rates(self.day, column))
+        change, paid = target - held, fill.total(costs)
+        if len(value) == 1:
             made = np.abs(change) > DUST * value[0]
-            kinds = np.select([held == 0, target == 0], [TradeKind.OPEN, TradeKind.CLOSE], TradeKind.ADJUST)
+            kinds = np.select([target == 0, held * target <= 0], [TradeKind.CLOSE, TradeKind.OPEN], TradeKind.ADJUST)
             self._record(self.day, column[made], change[made], costs[made], kinds[made])
-        self.turnover += total(np.abs(change)) / np.where(value > 0, value, 1)
+        self.turnover += fill.total(np.abs(change)) / np.where(value > 0, value, 1)
         self.positions.put(places, target)
-        self.cash = np.maximum(cash, 0)  # less rounding
-        value -= paid
+        self._has_shorts = bool((target < 0).any())
+        self.cash = self.cash - paid - fill.total(change)
+        self.cash[np.abs(self.cash) < DUST * value] = 0
+        value[:] = np.maximum(value - paid, 0)
+        self._close(np.where(value == 0, self.day, NEVER))
+
+    def _borrow_fees(self, growth: np.ndarray, paid: np.ndarray) -> np.ndarray:
+        """Days x portfolios: each night's fee on what was short at the close before it."""
+        nights = np.arange(self.day, self.day + len(growth) - 1)[:, None]
+        if not (self._has_shorts and self._costs.borrow_bps):
+            return np.zeros(nights.shape)
+        rate = self._costs.borrow_bps / BASIS_POINTS / self.valuation.year
+        return -rate * (growth[:-1] * (nights < paid)) @ np.minimum(self.positions, 0).T
+
+    def _close(self, ruined_on: np.ndarray) -> None:
+        self.ruined_on = np.minimum(self.ruined_on, ruined_on)
+        closed = np.flatnonzero(ruined_on != NEVER)
+        self.positions[closed], self.cash[closed] = 0, 0
+
+    def _record_endings(self, growth: np.ndarray, ends: np.ndarray, paid: np.ndarray) -> None:
+        ended = np.flatnonzero((ends != NEVER) & (self.positions[0] != 0))
+        if len(ended):
+            proceeds = self.positions[0, ended] * growth[ends[ended] - self.day, ended]
+            kinds = np.where(ends[ended] == paid[ended], TradeKind.PAYOUT, TradeKind.RUIN)
+            self._record(ends[ended], ended, -proceeds, 0.0, kinds)
 
     def _record(
         self, day: ArrayLike, columns: np.ndarray, amounts: np.ndarray, costs: ArrayLike, kind: ArrayLike

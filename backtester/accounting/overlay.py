@@ -7,6 +7,7 @@ import pandas as pd
 
 from backtester.accounting.book import Book
 from backtester.accounting.ledger import Ledger
+from backtester.portfolio.limits import funded
 from backtester.scoring.schedule import Schedule
 
 
@@ -29,8 +30,10 @@ def scale_book(book: Book, exposures: pd.Series, schedule: Schedule) -> Overlaid
         plain.advance(day)
         scaled.advance(day)
         if day in fills:
-            plain.rebalance(fills[day])
-        scaled.rebalance(exposure_at[day] * fills.get(day, plain.weights))
+            plain.rebalance(fills[day], book.policy.max_weight)
+            scaled.rebalance(exposure_at[day] * fills[day], book.policy.max_weight)
+        else:  # borrow fees may have run the plain book's cash below zero
+            scaled.rebalance(funded(exposure_at[day] * plain.weights))
     scaled.advance(len(schedule.calendar) - 1)
     trades = scaled.trades
     costs = trades["cost"][np.isin(trades["day"], list(switches))].sum()

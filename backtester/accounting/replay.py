@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backtester.accounting.costs import BASIS_POINTS
 from backtester.accounting.ledger import Account
-from backtester.data.spacing import year_length
 from backtester.errors import InputError
 
 CASH = "(cash at the risk-free rate)"
+BORROW_FEES = "(borrow fees owed)"
+_AMOUNT, _TARGET_AMOUNT = 0, 3  # of vectorbt's SizeType
 
 
 def why_no_replay() -> str:
@@ -22,7 +24,8 @@ def why_no_replay() -> str:
 def replay(trades: pd.DataFrame, account: Account, first: pd.Timestamp) -> Any:
     """A `vectorbt.Portfolio` that makes `trades` at total-return closes.
 
-    vectorbt pays no interest, so where there is a rate, spare cash is held as one more asset.
+    vectorbt pays no interest, so where there is a rate, spare cash is held as one more asset. Borrow fees are
+    another, sold short at the start, whose price is what is owed.
     """
     if cause := why_no_replay():
         raise InputError(f"{cause}. It needs numba, which conda-forge builds for Intel Macs.")
@@ -37,22 +40,29 @@ def replay(trades: pd.DataFrame, account: Account, first: pd.Timestamp) -> Any:
     bought = np.where(trades["side"] == "buy", 1, -1) * trades["value"].to_numpy()
     size, fees = np.full(close.shape, np.nan), np.zeros(close.shape)
     size[day, column] = bought / close.to_numpy()[day, column]
-    # A sale that leaves only dust sells everything, so that vectorbt counts the position as closed.
-    left = np.nancumsum(size, axis=0) * close.to_numpy()
-    size[(size <= 0) & (np.abs(left) < 1e-9 * np.maximum(np.abs(size * close.to_numpy()), account.capital))] = -np.inf
     fees[day, column] = (trades["cost"] / trades["value"]).fillna(0)
+    # A trade that leaves only dust leaves nothing, so that vectorbt counts the position as closed.
+    held = np.nancumsum(size, axis=0) * close.to_numpy()
+    closes = np.abs(held) < 1e-9 * np.maximum(np.abs(size * close.to_numpy()), account.capital)
+    assets = {name: (close[name], size[:, n], closes[:, n]) for n, name in enumerate(tickers)}
+
+    cash_index, never = valuation.cash_index[start:], np.zeros(len(close), dtype=bool)
     if valuation.daily_rate[start:].any() or tickers.empty:
-        close[CASH] = valuation.cash_index[start:]
         spare = -np.bincount(day, bought + trades["cost"].to_numpy(), minlength=len(close)).astype(float)
         spare[0] += account.capital
-        units = np.where(np.abs(spare) > 1e-11 * account.capital, spare / close[CASH], np.nan)
-        size, fees = np.column_stack([size, units]), np.column_stack([fees, np.zeros(len(close))])
+        assets[CASH] = cash_index, np.where(np.abs(spare) > 1e-11 * account.capital, spare / cash_index, np.nan), never
+    nightly = account.costs.borrow_bps / BASIS_POINTS / valuation.year
+    if (short := np.where(held < -1e-9 * account.capital, -held, 0).sum(axis=1)).any() and nightly:
+        owed = cash_index * np.cumsum(np.append(0, nightly * short[:-1]) / cash_index)
+        assets[BORROW_FEES] = owed + 1e-12 * account.capital, np.append(-1, np.full(len(close) - 1, np.nan)), never
+    prices, size, closes = (np.column_stack(each) for each in zip(*assets.values(), strict=True))
 
-    return _trading_year_portfolio(year_length(history.calendar)).from_orders(
-        close,
-        size,
-        fees=fees,
-        direction="longonly",
+    return _trading_year_portfolio(valuation.year).from_orders(
+        pd.DataFrame(prices, close.index, list(assets)),
+        np.where(closes, 0, size),
+        size_type=np.where(closes, _TARGET_AMOUNT, _AMOUNT),
+        fees=np.pad(fees, [(0, 0), (0, len(assets) - len(tickers))]),
+        direction="both",
         init_cash=account.capital,
         cash_sharing=True,
         group_by=True,

@@ -64,7 +64,7 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
         start=equity.index[0].date(),
         end=equity.index[-1].date(),
         runs={name: result.figures.provenance for name, result in results.items()},
-        same_data=len({result.figures.provenance.data_hash for result in results.values()}) == 1,
+        same_data=len({result.figures.provenance.data_hash.partition("-")[0] for result in results.values()}) == 1,
         simulated=any(result.figures.data.simulated for result in results.values()),
     )
     return Comparison(pd.DataFrame(rows), equity.reset_index(), figures)

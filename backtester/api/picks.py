@@ -80,7 +80,7 @@ def picks(
     table = table.join(decision.diagnostics.table(scores.index))
     if peers := decision.diagnostics.exhibit(PeerGroups):
         table = table.join(among_peers(peers))
-    account, policy = account_of(checked.portfolio, timeline), policy_of(checked.portfolio)
+    account, policy = account_of(checked.portfolio, timeline), policy_of(checked.portfolio, timeline)
     shares = (held or Holdings()).shares
     orders = plan_orders(account, policy, ranking_of(decision, timeline), shares, at_hand, companies["cik"], book)
     notes = [*account_notes(held, at_hand, cash is not None, book), *data_notes(timeline, orders)]

@@ -1,11 +1,10 @@
-"""One backtest, with or without its evaluation."""
+"""One backtest, evaluated."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from backtester.api.request import Data, Request, Source
 from backtester.api.result import Result
-from backtester.backtesting.backtest import Backtest
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import open_session
 from backtester.evaluation.metrics import evaluate
@@ -47,19 +46,3 @@ def run(
         details=RunDetails.of(done, evaluation),
         dataset=done.timeline.dataset,
     )
-
-
-def backtest(
-    config: Source = "demo",
-    data: Data = None,
-    *,
-    settings: Mapping[str, Any] | None = None,
-    jobs: int | None = None,
-    cache: bool = True,
-    **changes: Any,
-) -> Backtest:
-    """As `run`, without evaluation or report: only `equity`, `holdings`, `trades` and `scores`."""
-    request = Request.of(config, data, settings, changes)
-    checked = request.config()
-    with open_session(request.dataset, jobs, cache) as session:
-        return session.backtest(checked, session.strategy(checked), with_regimes=checked.overlay is not None)

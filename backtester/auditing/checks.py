@@ -98,6 +98,7 @@ def _replay_gaps(backtest: Backtest) -> list[str]:
         if book := backtest.books.get(name):
             portfolio = replay(book.trades(), book.account, book.equity.index[0])
             gap = (portfolio.value() - book.equity).abs() / book.equity.clip(lower=1e-3 * book.equity.iloc[0])
+            gap = gap[book.equity > 0]  # vectorbt closes no account
             if not (gap <= REPLAY_TOLERANCE).all():
                 findings.append(
                     f"vectorbt values the {name} {gap.max():.1e} away from the ledger, on {gap.idxmax():%Y-%m-%d}."

@@ -1,17 +1,18 @@
 """One strategy's scores traded beside the baselines, before any evaluation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from backtester.accounting.book import Book
+from backtester.accounting.book import BaselineTerms, Book
 from backtester.accounting.overlay import Overlaid, scale_book
 from backtester.backtesting.terms import account_of, policy_of, ranking_of
 from backtester.config import Config
 from backtester.data.spacing import why_not_daily
 from backtester.portfolio.overlay import exposures
+from backtester.portfolio.weighting import Equal
 from backtester.scoring.decision import Walk
 from backtester.scoring.timeline import Timeline
 
@@ -30,7 +31,7 @@ class Backtest:
         timeline, settings = self.timeline, self.config.portfolio
         periods = [timeline.schedule.periods[decision.date] for decision in self.walk.decisions]
         rankings = [ranking_of(decision, timeline) for decision in self.walk.decisions]
-        return Book.of(account_of(settings, timeline), policy_of(settings), periods, rankings)
+        return Book.of(account_of(settings, timeline), policy_of(settings, timeline), periods, rankings)
 
     @cached_property
     def overlaid(self) -> Overlaid | None:
@@ -41,23 +42,30 @@ class Backtest:
 
     @cached_property
     def books(self) -> dict[str, Book]:
-        """The strategy, the baseline, and the same scores with and without a limit on slots."""
-        policy = self.book.policy
-        limited = policy.selection.slots is not None
-        other_form = self.book.under(policy.with_slots(None if limited else policy.selection.top))
-        return {
-            "strategy": self.book,
-            "equal_weight": self.book.baseline(),
-            **({"overlay": self.overlaid.book} if self.overlaid else {}),
-            **({"slots": self.book, "uncapped": other_form} if limited else {"slots": other_form}),
-        }
+        """The strategy, its baseline if that is not equal weight, and the same scores with and without slots."""
+        book = self.book
+        books = {"strategy": book, "equal_weight": self.equal_weight}
+        if self.baseline is not self.equal_weight:
+            books["baseline"] = self.baseline
+        if self.overlaid:
+            books["overlay"] = self.overlaid.book
+        selection = book.policy.selection
+        if selection.slots is not None:
+            books |= {"slots": book, "uncapped": book.under(book.policy.with_slots(None))}
+        elif isinstance(selection.top, int) and not (selection.bottom or book.policy.sector_neutral):
+            books["slots"] = book.under(book.policy.with_slots(selection.top))
+        return books
 
     @cached_property
-    def scored_names(self) -> Book:
-        """The baseline, among only the companies that were scored."""
+    def equal_weight(self) -> Book:
+        return self.book.of_all(BaselineTerms(Equal(), (1.0,) * len(self.book.periods)))
+
+    @cached_property
+    def baseline(self) -> Book:
+        """All members under the book's weighting, at its net exposure: what it would hold without its scores."""
         book = self.book
-        rankings = [replace(ranking, eligible=None) for ranking in book.rankings]
-        return Book.of(book.account, book.policy.baseline(), book.periods, rankings)
+        is_plain = book.policy.is_fully_invested and book.baseline_terms.weighting == Equal()
+        return self.equal_weight if is_plain else book.of_all(book.baseline_terms)
 
     @cached_property
     def why_no_benchmark(self) -> str | None:

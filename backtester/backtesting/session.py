@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from backtester.backtesting.backtest import Backtest
+from backtester.backtesting.terms import policy_of
 from backtester.config import Config
 from backtester.data.checks.run_faults import run_faults
 from backtester.data.dataset import Dataset
@@ -58,6 +59,7 @@ class Session:
 
     def backtest(self, config: Config, strategy: LoadedStrategy, with_regimes: bool = True) -> Backtest:
         timeline = self.timeline(config)
+        policy_of(config.portfolio, timeline)  # a setting that the data cannot support is refused before the work
         walk = walk_forward(strategy, timeline, config, self.workers)
         regimes = walk_regimes(timeline, walk.dates, strategy.context, self.workers) if with_regimes else None
         return Backtest(config, timeline, walk, regimes)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from backtester.data.history import History
 from backtester.data.size import market_caps
@@ -68,6 +69,17 @@ class CrossSection:
     def sector(self) -> np.ndarray:
         """Each ticker's sector that day, as its place in the history's `sector_names`; -1 if unknown."""
         return self._history.classification.until(self._history.calendar[self._day]).codes()
+
+    @property
+    def date(self) -> pd.Timestamp:
+        return self._history.calendar[self._day]
+
+    def daily_returns(self, columns: np.ndarray) -> pd.DataFrame:
+        """The last 252 trading days x these tickers. In a gap a return is 0; before a first price, the others' mean."""
+        history, days = self._history, slice(max(self._day - VOLATILITY_DAYS, 0), self._day + 1)
+        closes = pd.DataFrame(history.adj_close[days, columns], history.calendar[days], history.tickers[columns])
+        returns = closes.ffill().pct_change().dropna(how="all")
+        return returns.where(returns.notna(), returns.mean(axis=1), axis=0)
 
     def _last(self, values: np.ndarray, days: int) -> np.ndarray:
         """Tickers x the last `days` days."""

@@ -13,7 +13,7 @@ class Valuation:
     """Days are positions in the calendar; arrays are days x tickers."""
 
     def __init__(self, history: History, decisions: pd.DatetimeIndex) -> None:
-        self.history = history
+        self.history, self.year = history, year_length(history.calendar)
         self.marks = np.array(history.adj_close, order="C")  # the last price; 0 before the first
         self.priced = ~np.isnan(self.marks)
         self._written_off = np.zeros(self.priced.shape, dtype=bool)
@@ -34,7 +34,7 @@ class Valuation:
         rate = history.market_series("risk_free")
         self.daily_rate = np.zeros(len(history.calendar))
         if rate is not None:
-            self.daily_rate[1:] = rate.fillna(0).to_numpy()[:-1] / year_length(history.calendar)
+            self.daily_rate[1:] = rate.fillna(0).to_numpy()[:-1] / self.year
         self.cash_index = np.cumprod(1 + self.daily_rate)
 
     def growth(self, start: int, end: int, horizon: int = NEVER - 1) -> tuple[np.ndarray, np.ndarray]:

@@ -24,6 +24,7 @@ class Bounds(Record):
 class Intervals(Bounds):
     level: float
     lead_over_equal_weight: Bounds
+    lead_over_baseline: Annotated[Bounds | None, OMITTED_IF_NONE] = None
     lead_over_benchmark: Annotated[Bounds | None, OMITTED_IF_NONE] = None
     lead_over_scored_names: Annotated[Bounds | None, OMITTED_IF_NONE] = None
 
@@ -32,7 +33,7 @@ def intervals(equity: pd.DataFrame, daily_rate: np.ndarray, seed: int) -> Interv
     """Percentile intervals for the strategy's Sharpe and CAGR, and for its lead in each over every baseline."""
     from arch.bootstrap import StationaryBootstrap
 
-    names = [name for name in ("strategy", "equal_weight", "benchmark", "scored_names") if name in equity]
+    names = [name for name in ("strategy", "equal_weight", "baseline", "benchmark", "scored_names") if name in equity]
     returns = daily_returns(equity[names]).T
     if returns.shape[1] < 2 * MEAN_BLOCK_DAYS:
         return None
@@ -49,9 +50,9 @@ def intervals(equity: pd.DataFrame, daily_rate: np.ndarray, seed: int) -> Interv
         low, high = pd.Series(values).quantile([(1 - LEVEL) / 2, (1 + LEVEL) / 2])
         return low, high
 
-    leads = {
+    leads = {  # cash has no variance, and a Sharpe ratio of 0
         f"lead_over_{name}": Bounds(
-            sharpe=bounds(sharpes[:, 0] - sharpes[:, n]), cagr=bounds(cagrs[:, 0] - cagrs[:, n])
+            sharpe=bounds(sharpes[:, 0] - np.nan_to_num(sharpes[:, n])), cagr=bounds(cagrs[:, 0] - cagrs[:, n])
         )
         for n, name in enumerate(names[1:], start=1)
     }

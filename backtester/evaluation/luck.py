@@ -1,7 +1,8 @@
 """The luck test: how often do random rankings, traded under the same policy and costs, do as well?"""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from backtester.data.spacing import year_length
 from backtester.evaluation.performance import cagr, daily_returns, sharpe
 from backtester.evaluation.random_ranks import imitate
 from backtester.evaluation.trading import yearly_turnover
-from backtester.record import Figure, Record
+from backtester.record import UNKNOWN, Figure, Record
 
 PORTFOLIOS = 1000
 BATCH = 250  # each has its own random stream, so threads change nothing
@@ -29,6 +30,7 @@ class Band(Record):
 
 class Luck(Record):
     p_value: Figure
+    tested_sharpe: Figure = UNKNOWN  # the strategy's, or with an optimiser that of its selection at equal weights
     portfolios: int
     sharpe: Band
     cagr: Band
@@ -52,6 +54,7 @@ class RandomBooks:
         own = sharpe(daily_returns(equity) - daily_rate, year)
         luck = Luck(
             p_value=np.nan if np.isnan(own) else (1 + np.sum(sharpes >= own - 1e-9)) / (1 + len(sharpes)),
+            tested_sharpe=own,
             portfolios=len(sharpes),
             sharpe=_band(sharpes),
             cagr=_band(cagr(values[-1] / values[0], equity.index)),
@@ -59,6 +62,11 @@ class RandomBooks:
             turnover=self.turnover,
         )
         return luck, sharpes
+
+
+def tested_book(book: Book) -> Book:
+    """The book itself, unless random ones cannot be weighted as it is."""
+    return book.under(replace(book.policy, weighting=book.policy.weighting.of_random_books()))
 
 
 def random_books(book: Book, seed: int, count: int = PORTFOLIOS) -> RandomBooks:
@@ -69,7 +77,9 @@ def random_books(book: Book, seed: int, count: int = PORTFOLIOS) -> RandomBooks:
         size = min(BATCH, count - first)
         ledger = Ledger(book.account, book.periods[0].day, size)
         rankings = imitate(book.rankings, size, np.random.default_rng([seed, first, 1]))
-        held = [np.count_nonzero(weights) / size for weights in trade(ledger, book.policy, book.periods, rankings)]
+        held = [
+            np.count_nonzero(weights) / size for weights in trade(ledger, book.periods, rankings, repeat(book.policy))
+        ]
         return ledger.values, float(np.mean(held)), ledger.turnover
 
     with threadpool_limits(1), ThreadPoolExecutor(2) as threads:

@@ -8,7 +8,7 @@ import pandas as pd
 from backtester.backtesting.backtest import Backtest
 from backtester.backtesting.provenance import Provenance
 from backtester.evaluation.decisions import decision_table
-from backtester.evaluation.luck import random_books
+from backtester.evaluation.luck import random_books, tested_book
 from backtester.evaluation.measurements import Measurements, measure
 from backtester.evaluation.signal import describe_signal, rank_ics
 from backtester.evaluation.verdict import Verdict, verdict
@@ -34,8 +34,9 @@ def evaluate(backtest: Backtest) -> Evaluation:
     """Measure a backtest, test it against luck, and judge it."""
     timeline, config, equity = backtest.timeline, backtest.config, backtest.book.equity
     rate = timeline.daily_rates(equity.index)
-    random = random_books(backtest.book, config.seed)
-    luck, random_sharpes = random.test(equity, rate)
+    tested = tested_book(backtest.book)
+    random = random_books(tested, config.seed)
+    luck, random_sharpes = random.test(tested.equity, rate)
     ics = rank_ics(timeline, backtest.walk.decisions)
     decisions = decision_table(backtest, ics)
     measured = measure(backtest, decisions, describe_signal(timeline, backtest.walk.decisions, ics), luck, rate)

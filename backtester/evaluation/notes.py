@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from backtester.accounting.book import Book
 from backtester.backtesting.backtest import Backtest
 from backtester.evaluation.signal import THIN_COUNT, thin_decisions
 
@@ -37,8 +38,23 @@ def _on_scores(backtest: Backtest) -> Iterator[str]:
 
 
 def _on_trading(backtest: Backtest) -> Iterator[str]:
+    book, settings = backtest.book, backtest.config.portfolio
+    for name, each in backtest.books.items():
+        if each.ruined_on and name in ("strategy", "overlay"):
+            yield f"The {name} was ruined on {each.ruined_on:%Y-%m-%d}: it is closed, and shows 0 from then on."
+    lacking = [int(np.isnan(book.policy.weighting.figures(each.section)[each.columns]).sum()) for each in book.rankings]
+    if any(lacking):
+        yield (
+            f'For lack of the figure that weights = "{settings.weights}" needs, {_count(sum(lacking), "score")} '
+            f"at {_count(sum(map(bool, lacking)), 'decision')} {'was' if sum(lacking) == 1 else 'were'} left out "
+            f"before ranking (at most {max(lacking)} at one)."
+        )
+    if settings.has_optimiser:
+        yield "The luck test and the baseline are at equal weights: they judge the selection, not the optimiser."
+    if settings.impact and (guessed := _share_without_volume(book)) > 0:
+        yield f"{max(guessed, 0.01):.0%} of the positions have no volume, and were charged as the median member."
     if lapsed := backtest.book.lapsed_orders:
-        yield f"{_count(lapsed, 'order')} to buy or rebalance lapsed for want of a price on the day."
+        yield f"{_count(lapsed, 'order')} to open or rebalance a position lapsed for want of a price on the day."
     if cashed := backtest.book.cashed_at_last_price:
         yield (
             f"{_count(cashed, 'holding')} became cash at the last price, for want of a row in delistings. That is "
@@ -68,10 +84,15 @@ def _share_bought_on_ties(backtest: Backtest) -> float:
     before = np.zeros(book.weights.shape[1])
     for weights, ranking, decision in zip(book.weights, book.rankings, backtest.walk.decisions, strict=True):
         columns, scores = ranking.columns[0], decision.scores.to_numpy()
-        new = scores[(weights[columns] != 0) & (before[columns] == 0)]
+        new = scores[(weights[columns] != 0) & (np.sign(before[columns]) != np.sign(weights[columns]))]
         tied += np.isin(new, scores[weights[columns] == 0]).sum()
         bought, before = bought + len(new), weights
     return tied / max(bought, 1)
+
+
+def _share_without_volume(book: Book) -> float:
+    unknown = np.array([np.isnan(ranking.section.dollar_volume) for ranking in book.rankings])
+    return float(unknown[book.weights != 0].mean()) if book.weights.any() else 0.0
 
 
 def _count(number: int, noun: str) -> str:

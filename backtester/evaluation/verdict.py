@@ -48,7 +48,7 @@ def verdict(metrics: Measurements, decisions: pd.DataFrame, min_coverage: float)
     data = metrics.data
     coverage = (
         f"Prices covered {data.coverage:.1%} of members (at worst {data.lowest_coverage:.1%}), "
-        f"and {data.share_scored:.1%} of those were scored"
+        f"and {data.share_scored:.1%} of the universe was scored"
     )
     sentences = [
         f"{headline}: {luck}, {'and' if beats_luck == ranks_well else 'but'} {ranking}.",
@@ -59,13 +59,15 @@ def verdict(metrics: Measurements, decisions: pd.DataFrame, min_coverage: float)
 
 
 def _returns(metrics: Measurements) -> str:
-    own, baseline = metrics.strategy.cagr, metrics.equal_weight.cagr
+    if metrics.strategy.ruined_on:
+        return f"It was ruined on {metrics.strategy.ruined_on}: the account reached zero, and was closed."
+    own, baseline = metrics.strategy.cagr, metrics.baseline.cagr
     if not (isfinite(own) and isfinite(baseline)):
         return "The run is too short for a yearly return."
     bounds = metrics.intervals
-    sentence = f"It earned {own:.1%} a year against {baseline:.1%} for all members at equal weight"
-    sentence += _lead(bounds.lead_over_equal_weight if bounds else None)
-    if metrics.scored_names:
+    sentence = f"It earned {own:.1%} a year against {baseline:.1%} for {metrics.baseline.words}"
+    sentence += _lead(bounds.lead_over_baseline if bounds else None)
+    if metrics.scored_names and metrics.baseline.words != "cash":
         sentence += f", and {metrics.scored_names.cagr:.1%} for those that it scored"
         sentence += _lead(bounds.lead_over_scored_names if bounds else None)
     return sentence + "."

@@ -21,6 +21,7 @@ PALETTE = [
 SERIES_COLOURS = {
     "strategy": PALETTE[0],
     "equal_weight": INK,
+    "baseline": PALETTE[6],
     "benchmark": GREY,
     "overlay": PALETTE[1],
     "slots": PALETTE[2],

@@ -10,6 +10,7 @@ MISSING = "n/a"
 LABELS = {
     "strategy": "Strategy",
     "equal_weight": "Equal weight",
+    "baseline": "Baseline",
     "benchmark": "Benchmark",
     "overlay": "With overlay",
     "slots": "Fixed slots",

@@ -20,8 +20,13 @@ class Action(StrEnum):
 
     BOUGHT = "bought"
     SOLD = "sold"
+    SHORTED = "shorted"
+    COVERED = "covered"
     UNFILLED = "unfilled"
     KEPT = "kept"
+
+
+_OPENING = {Reason.TOP_SCORE: Action.BOUGHT, Reason.BOTTOM_SCORE: Action.SHORTED}
 
 
 class Move(NamedTuple):
@@ -78,10 +83,12 @@ def _moves(backtest: Backtest, number: int, trades: np.ndarray, reasons: np.ndar
         if reason is Reason.REBALANCE:
             rebalanced[company] = amount
         else:
-            moves.append(move(company, Action.BOUGHT if amount > 0 else Action.SOLD, reason, amount))
-    bought = [each.company for each in moves if each.action is Action.BOUGHT]
-    others = np.setdiff1d(np.flatnonzero(book.weights[number]), bought)
-    for company, reason in zip(others.tolist(), reasons_to_keep(others, ranking, book.policy.selection), strict=True):
+            closing = Action.COVERED if amount > 0 else Action.SOLD
+            moves.append(move(company, _OPENING.get(reason, closing), reason, amount))
+    opened = [each.company for each in moves if each.reason in _OPENING]
+    others = np.setdiff1d(np.flatnonzero(book.weights[number]), opened)
+    kept_for = reasons_to_keep(others, book.weights[number, others], ranking, book.policy)
+    for company, reason in zip(others.tolist(), kept_for, strict=True):
         if company in rebalanced or (number and book.weights[number - 1, company]):
             moves.append(move(company, Action.KEPT, reason, rebalanced.get(company, 0)))
         else:

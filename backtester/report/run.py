@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.evaluation.decisions import OWN_COLUMNS
+from backtester.evaluation.measurements import EQUAL_WEIGHT
 from backtester.evaluation.metrics import RunMetrics
 from backtester.evaluation.performance import period_returns
 from backtester.report import charts
@@ -46,7 +47,7 @@ def run_summary(name: str, metrics: RunMetrics) -> str:
             "Positions": number(getattr(figures, "average_positions", None), ".0f"),
         }
         for series in LABELS
-        if (figures := getattr(metrics, series))
+        if (figures := getattr(metrics, series)) and (series != "baseline" or figures.words != EQUAL_WEIGHT)
     ]
     title = f"{name} on {metrics.data.name}, {metrics.start} to {metrics.end}, {metrics.decisions} decisions"
     notes = [paragraph(text) for text in (metrics.verdict.text, *metrics.notes)]
@@ -69,11 +70,13 @@ def run_report(
     yearly = period_returns(equity, "Y")
     figures = {
         "growth": charts.growth(equity, band),
-        "drawdown": charts.drawdowns(equity.filter(["strategy", "equal_weight", "overlay"])),
-        "yearly": _yearly(yearly.filter(["strategy", "equal_weight", "benchmark"])),
+        "drawdown": charts.drawdowns(equity.filter(["strategy", "equal_weight", "baseline", "overlay"])),
+        "yearly": _yearly(yearly.filter(["strategy", "equal_weight", "baseline", "benchmark"])),
     }
     if not np.isnan(metrics.luck.p_value):
-        figures["luck"] = _luck(details.random_sharpes, metrics.strategy.sharpe)
+        figures["luck"] = _luck(
+            details.random_sharpes, np.nan_to_num(metrics.luck.tested_sharpe, nan=metrics.strategy.sharpe)
+        )
     if traded["rank_ic"].notna().any():
         figures["rank_ic"] = _rank_ic(traded["rank_ic"].dropna())
     if deciles := metrics.signal.decile_returns:

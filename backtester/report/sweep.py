@@ -87,9 +87,9 @@ def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metr
         if band and not np.isnan(band.low):
             axes.axhspan(band.low, band.high, color=BAND, alpha=0.6, linewidth=0)
             chart.legend["Luck, 5th to 95th percentile"] = BAND
-        if np.isfinite(baseline := getattr(metrics.equal_weight, figure, np.nan)):
+        if np.isfinite(baseline := getattr(metrics.baseline, figure, np.nan)):
             axes.axhline(baseline, color=INK, linestyle="--", linewidth=0.9)
-            chart.legend["Equal weight"] = INK
+            chart.legend["The best trial's baseline"] = INK
         choices = {k: count for k, count in metrics.silhouette_choice.items() if k in values}
         if key == metrics.silhouette_setting and choices:
             axes.margins(y=0.15)

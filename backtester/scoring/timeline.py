@@ -39,7 +39,10 @@ class Timeline:
         self._label_returns: dict[Rebalance, dict[pd.Timestamp, pd.Series]] = {}
 
     def cross_section(self, date: pd.Timestamp) -> CrossSection:
-        if (day := self.calendar.get_loc(date)) not in self._sections:
+        return self.section_on(self.calendar.get_loc(date))
+
+    def section_on(self, day: int) -> CrossSection:
+        if day not in self._sections:
             self._sections[day] = CrossSection(self.history, day)
         return self._sections[day]
 

@@ -45,6 +45,9 @@ def _refuse_thin(
     def priced(date: pd.Timestamp) -> int:
         return int(timeline.cross_section(date).tradable.sum())
 
+    def quoted(date: pd.Timestamp) -> int:
+        return int(timeline.coverage["priced"][date])  # in the whole index
+
     def reporting(date: pd.Timestamp) -> int:
         reports = timeline.dataset.fundamentals
         is_current = (reports["filed"] < date) & ((date - reports["period_end"]).dt.days <= config.max_age_days)
@@ -56,9 +59,11 @@ def _refuse_thin(
     if scored >= FAR_FEWER * max(map(priced, earlier[-RECENT_DECISIONS:]), default=0):
         return  # no decision can have scored many more, so none is scored again
     # Data that ran out long ago make the last decisions thin too, so the fullest is looked at as well.
-    counts = {"a price": priced, f"a report within max_age_days = {config.max_age_days}": reporting}
+    counts = {"a price": quoted, f"a report within max_age_days = {config.max_age_days}": reporting}
     fullest = {what: max(earlier[::-1], key=count) for what, count in counts.items()}
     lost = {what: date for what, date in fullest.items() if counts[what](today.date) < FAR_FEWER * counts[what](date)}
+    if timeline.history.screen and not lost and scored >= FAR_FEWER * priced(today.date):
+        return  # the data are whole, and the filters pass fewer companies today
     dates = earlier[-RECENT_DECISIONS:].union(pd.DatetimeIndex([*lost.values()]).unique())
     walk = score_dates(strategy, timeline, dates.append(pd.DatetimeIndex([today.date])), workers, may_start_later=True)
     before = [len(decision.scores) for decision in walk.decisions[:-1]] or [0]

@@ -31,7 +31,7 @@ def walk_forward(
 
     `since` leaves out the decisions before the one in force on that day.
     """
-    history_days = strategy.history_days()
+    history_days = max(strategy.history_days(), config.portfolio.history_days)
     dates = timeline.candidates(config, history_days)
     if since is not None:
         dates = dates[max(dates.searchsorted(since, "right") - 1, 0) :]

@@ -12,7 +12,7 @@ from backtester.backtesting.provenance import Provenance
 from backtester.config import Config
 from backtester.data.spacing import year_length
 from backtester.errors import InputError
-from backtester.evaluation.luck import Luck, random_books
+from backtester.evaluation.luck import Luck, random_books, tested_book
 from backtester.evaluation.performance import Performance, daily_returns, performance
 from backtester.output import plain
 from backtester.record import OMITTED_IF_NONE, Figure, Record
@@ -36,6 +36,7 @@ class SweepMetrics(Record):
     failed: int
     best: dict[str, Cell | None] | None  # its row of sweep.csv
     equal_weight: Performance
+    baseline: Performance  # the best trial's
     luck: Luck  # of the best trial
     deflated_sharpe: Figure
     hurdle: Figure
@@ -61,13 +62,14 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
     best = int(sharpes.fillna(-np.inf).idxmax())
     backtest, values = search.backtest(best), search.trials[best].values.loc[days]
     rate = daily_returns(values["cash"])
-    # Deflated on the lead over equal weight: any long book beats cash in a rising market.
-    confidence, hurdle = deflated_sharpe(_excess(trials, days, series, "equal_weight"), numbers.index(best), len(table))
+    # Deflated on the lead over the baseline: any long book beats cash in a rising market.
+    confidence, hurdle = deflated_sharpe(_excess(trials, days, series, "baseline"), numbers.index(best), len(table))
     overfitting = overfitting_probability(_excess(trials, days, series, "cash"))
     names = pd.Series([repr([variant[key] for key in varied]) for variant in variants])
     columns = {"sharpe": column_of(series, "sharpe"), "cagr": column_of(series, "cagr"), "rank_ic": "rank_ic"}
     noise = {figure: SeedNoise.of(table[column], names) for figure, column in columns.items()}
     provenance = Provenance.of(backtest.config, backtest.timeline.dataset)
+    tested = tested_book(backtest.book)
     setting, choices = _silhouette_choices(trials, list(varied))
     metrics = SweepMetrics(
         verdict=sweep_verdict(list(varied), len(table), noise["sharpe"], confidence, overfitting, provenance.simulated),
@@ -78,8 +80,9 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
         trials=len(table),
         failed=len(search.errors),
         best=plain(table.loc[[best]].to_dict("records")[0]) if sharpes.notna().any() else None,
-        equal_weight=performance(values["equal_weight"], rate),
-        luck=random_books(backtest.book, backtest.config.seed).test(values["strategy"], rate)[0],
+        equal_weight=performance(backtest.equal_weight.equity[days], rate),
+        baseline=performance(values["baseline"], rate),
+        luck=random_books(tested, backtest.config.seed).test(tested.equity[days], rate)[0],
         deflated_sharpe=confidence,
         hurdle=hurdle * np.sqrt(year_length(days)),
         overfitting_probability=overfitting,

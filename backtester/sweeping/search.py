@@ -36,7 +36,7 @@ class Search:
         sharing = defaultdict(list)
         for number, changes in enumerate(grid.trials):
             scoring = [value for key, value in changes.items() if not key.startswith(_AFTER_SCORING)]
-            sharing[repr(scoring)].append(number)
+            sharing[repr((scoring, self._configs[number].portfolio.history_days))].append(number)
         self._groups = sorted(sharing.values(), key=lambda numbers: _data_key(self._configs[numbers[0]]))
         for numbers in self._groups:
             session.strategy(self._configs[numbers[0]])  # a bad setting is refused before any work
@@ -88,11 +88,15 @@ class Search:
         baselines: dict[object, pd.Series] = {}
         for number in track(numbers, "Trading", len(numbers)):
             backtest = Backtest(self._configs[number], timeline, walk, regimes)
-            book = backtest.book
-            if (terms := (book.account, book.policy.baseline())) not in baselines:
-                baselines[terms] = book.baseline().equity
+            try:
+                book = backtest.book
+            except InputError as error:  # a setting that the data cannot support; the others stand
+                self.errors[number] = str(error)
+                continue
+            if (terms := (book.account, book.baseline_terms)) not in baselines:
+                baselines[terms] = book.of_all(book.baseline_terms).equity
             yield number, backtest, Trial.of(backtest, baselines[terms], by_decision, self.series)
 
 
 def _data_key(config: Config) -> str:
-    return repr((config.data, config.demo, config.lag_days, config.max_age_days))
+    return repr((config.data, config.demo, config.rebalance, config.universe, config.lag_days, config.max_age_days))

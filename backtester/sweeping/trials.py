@@ -15,14 +15,14 @@ HEADLINE = ("cagr", "sharpe", "max_drawdown")
 
 @dataclass(frozen=True)
 class Trial:
-    values: pd.DataFrame  # strategy, equal_weight, cash and perhaps overlay, by day
+    values: pd.DataFrame  # strategy, baseline, cash and perhaps overlay, by day
     by_decision: pd.DataFrame  # the rank ICs and the strategy's diagnostic figures
     trading: Trading
 
     @classmethod
     def of(cls, backtest: Backtest, baseline: pd.Series, by_decision: pd.DataFrame, series: str) -> "Trial":
         cash = backtest.timeline.valuation.cash_index[-len(baseline) :]
-        values = pd.DataFrame({"strategy": backtest.book.equity, "equal_weight": baseline, "cash": cash})
+        values = pd.DataFrame({"strategy": backtest.book.equity, "baseline": baseline, "cash": cash})
         if series == "overlay":  # a variant may turn it off
             values["overlay"] = (backtest.overlaid or backtest).book.equity
         return cls(values, by_decision, Trading.of(backtest.book))

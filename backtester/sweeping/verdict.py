@@ -49,7 +49,7 @@ def sweep_verdict(
         ]
     if not isnan(confidence):
         sentences.append(
-            f"Counting all {trials} trials, the best one's lead over equal weight "
+            f"Counting all {trials} trials, the best one's lead over its baseline "
             f"{'survives' if confidence >= CONFIDENCE else 'does not survive'} the search "
             f"(deflated Sharpe ratio {floor(100 * confidence) / 100:.2f}; {CONFIDENCE} is needed)."
         )

@@ -73,8 +73,8 @@ def test_an_unknown_holding_and_negative_cash_are_refused():
 def test_cash_among_the_holdings_is_used_unless_cash_is_given():
     assert orders({"USD": 420, "VTI": 3}, None, cost_bps=0)["target"].to_dict() == {"A": 7, "B": 30}
     assert orders({"USD": 420}, 840, cost_bps=0)["target"].to_dict() == {"A": 14, "B": 60}
-    with pytest.raises(InputError, match="short C"):
-        orders({"C": -1}, 100)
+    with pytest.raises(InputError, match="account is worth"):
+        orders({"C": -100}, 100)
 
 
 def test_a_gap_in_raw_close_is_bridged_by_the_return_and_splits_since():
