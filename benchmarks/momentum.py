@@ -2,6 +2,7 @@
 
     python benchmarks/momentum.py DATA bt|vectorbt|backtester
 
+DATA is a saved dataset without gaps, as speed.py makes it.
 Each month: long the top fifth of members by 12-1 month return and short the bottom fifth, at equal weights, filled at
 the next close. There are no costs, fees or interest on cash, which the three would each book differently.
 """
@@ -20,16 +21,16 @@ def prices_and_weights() -> tuple[pd.DataFrame, pd.DataFrame]:
     prices = pd.read_parquet(DATA / "prices.parquet", columns=["date", "ticker", "adj_close"])
     prices["date"] = pd.to_datetime(prices["date"])
     closes = prices.pivot(index="date", columns="ticker", values="adj_close").astype(float)
-    spells = pd.read_csv(DATA / "membership.csv", parse_dates=["start", "end"]).sort_values(["start", "ticker"])
-    ciks = pd.read_csv(DATA / "companies.csv", index_col="ticker")["cik"]
+    spells = pd.read_parquet(DATA / "membership.parquet").sort_values(["start", "ticker"])
+    ciks = pd.read_parquet(DATA / "companies.parquet").set_index("ticker")["cik"]
     spells["company"] = spells["ticker"].map(ciks.dropna().astype(str)).fillna(spells["ticker"])
     due = pd.date_range(START, closes.index[-1], freq="MS")
-    recent, weights = closes.ffill(limit=5), {}
+    weights = {}
     for day in closes.index.searchsorted(due):
         date = closes.index[day]
         members = spells[(spells["start"] <= date) & ~(spells["end"] <= date)].drop_duplicates("company")["ticker"]
         universe = closes.iloc[day].dropna().index.intersection(members)
-        ranked = (recent.iloc[day - 20] / recent.iloc[day - 251])[universe].dropna().sort_values().index
+        ranked = (closes.iloc[day - 20] / closes.iloc[day - 251])[universe].dropna().sort_values().index
         fifth = len(ranked) // 5
         weights[closes.index[day + 1]] = pd.Series(
             [-1 / fifth] * fifth + [1 / fifth] * fifth, [*ranked[:fifth], *ranked[-fifth:]]

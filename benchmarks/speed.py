@@ -1,14 +1,16 @@
 """backtester beside the plain script, whole process, in one run.
 
-python benchmarks/speed.py DATA [run] [sweep] [momentum]
+python benchmarks/speed.py DATA [run] [sweep] [momentum] [monthly]
 """
 
 import statistics
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
+import pandas as pd
 from timing import HERE, Bench, Timing, show
 
 DATA = Path(sys.argv[1]).resolve()
@@ -61,9 +63,9 @@ def sweep() -> None:
 
 def momentum() -> None:
     """The median of five runs each, which leaves out vectorbt's first compilation."""
-    timings = {}
+    timings, data = {}, without_gaps()
     for tool in ("bt", "vectorbt", "backtester"):
-        runs = [bench.python(HERE / "momentum.py", DATA, tool) for _ in range(5)]
+        runs = [bench.python(HERE / "momentum.py", data, tool) for _ in range(5)]
         timings[tool] = statistics.median_low(runs)
     finals = [float(timing.output.split()[-1]) for timing in timings.values()]
     if max(finals) / min(finals) - 1 > 1e-6:
@@ -72,5 +74,34 @@ def momentum() -> None:
         show(f"momentum in {tool}, to {final:,.2f}", timing, min(timings["bt"], timings["vectorbt"]).seconds)
 
 
-for name in sys.argv[2:] or ["run", "sweep", "momentum"]:
-    {"run": run, "sweep": sweep, "momentum": momentum}[name]()
+def without_gaps() -> Path:
+    """The data with a price on every day on which a member could be traded: the tools differ on orders without one."""
+    import backtester
+
+    dataset = backtester.Dataset.read(DATA)
+    closes, spells = dataset.adj_close, dataset.membership
+    last_needed = spells["end"].fillna(closes.index[-1]).groupby(spells["ticker"]).max() + pd.Timedelta(days=45)
+    needed = closes.index.to_numpy()[:, None] <= last_needed.reindex(closes.columns).to_numpy()
+    filled = replace(dataset, adj_close=closes.ffill().where(needed, closes), delistings=dataset.delistings[:0])
+    return filled.save(bench.folder / "without-gaps")
+
+
+def monthly() -> None:
+    """Whole runs, with the luck test and the report: monthly over quarterly."""
+    long_short = ("--set", "portfolio.top=20%", "--set", "portfolio.bottom=20%")
+    momentum = ("momentum", *FLAGSHIP[1:])
+    jobs = {"momentum": (momentum, 3), "long-short": ((*momentum, *long_short), 3), "flagship, cold": (FLAGSHIP, 1)}
+    for name, (arguments, rounds) in jobs.items():
+        timings: dict[str, list[Timing]] = {"quarterly": [], "monthly": []}
+        for rebalance in [*timings] * rounds:
+            if rounds == 1:
+                bench.empty_cache()
+            timings[rebalance].append(bench.backtester("run", *arguments, "--set", f"rebalance={rebalance}"))
+        quarterly, by_month = map(statistics.median_low, timings.values())
+        print(
+            f"{name:20}{quarterly.seconds:6.1f} s{by_month.seconds:6.1f} s{by_month.seconds / quarterly.seconds:6.2f}x"
+        )
+
+
+for name in sys.argv[2:] or ["run", "sweep", "momentum", "monthly"]:
+    {"run": run, "sweep": sweep, "momentum": momentum, "monthly": monthly}[name]()

@@ -84,5 +84,4 @@ def test_monthly_long_short_fifths_earn_what_plain_pandas_says(sp500, strategy, 
     portfolio = {"top": "20%", "bottom": "20%", "weights": weights, "cost_bps": 0, "borrow_bps": 0}
     book = backtester.backtest(strategy, sp500, start="2008-01-01", rebalance="monthly", portfolio=portfolio).book
     assert len(book.periods) == 204
-    print(performance(book.equity).cagr)
     assert performance(book.equity).cagr == pytest.approx(expected, abs=0.004)
