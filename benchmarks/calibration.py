@@ -1,6 +1,6 @@
 """Do the tests cry wolf? Strategies that know nothing should pass the luck test about 5% of the time.
 
-python benchmarks/calibration.py DATA
+python benchmarks/calibration.py DATA [KIND...]
 """
 
 import sys
@@ -22,6 +22,13 @@ KINDS = {
     "tilted to random sectors": {"loyalty": 0.7, "tilt": 1.0},
     "all in one random sector": {"loyalty": 0.7, "one_sector": True},
 }
+FIFTHS = {"top": "20%", "bottom": "20%"}
+BOOKS = {  # each with scores that are tilted to random sectors
+    "long-short": {"portfolio": FIFTHS},
+    "by market cap": {"portfolio": {"top": "20%", "weights": "market_cap"}},
+    "sector-neutral": {"portfolio": {"top": "20%", "sector_neutral": True}},
+    "monthly": {"rebalance": "monthly"},
+}
 
 
 class Clueless(backtester.Strategy):
@@ -40,12 +47,12 @@ class Clueless(backtester.Strategy):
         return pd.Series(noise + self.loyalty * liking(past.universe) + self.tilt * sectors + favourite, past.universe)
 
 
-def luck_test(real: backtester.Dataset | None, settings: dict, seed: int) -> dict[str, float]:
+def luck_test(real: backtester.Dataset | None, settings: dict, book: dict, seed: int) -> dict[str, float]:
     data = real or backtester.simulate_market(seed, signal=0)
-    backtest = backtester.backtest(Clueless(**settings), data, start="2008-01-01", seed=seed, jobs=1)
+    backtest = backtester.backtest(Clueless(**settings), data, start="2008-01-01", seed=seed, jobs=1, **book)
     equity, own = backtest.book.equity, Trading.of(backtest.book)
     started = time.perf_counter()
-    luck = random_books(backtest.book, seed)
+    luck = random_books(backtest.book, seed, count=200 if book else 1000)
     figures, _ = luck.test(equity, backtest.timeline.daily_rates(equity.index))
     return {
         "under 0.05": figures.p_value < 0.05,
@@ -69,17 +76,21 @@ def search(seed: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     sp500 = backtester.Dataset.read(sys.argv[1])
-    cases = {f"real, {name}": (sp500, settings) for name, settings in KINDS.items()}
-    cases["simulated, tilted"] = (None, KINDS["tilted to random sectors"])
+    cases = {f"real, {name}": (sp500, settings, {}) for name, settings in KINDS.items()}
+    cases["simulated, tilted"] = (None, KINDS["tilted to random sectors"], {})
+    cases |= {f"real, {name}": (sp500, KINDS["tilted to random sectors"], book) for name, book in BOOKS.items()}
     runs = [
         (name, case, RUNS * number + run) for number, (name, case) in enumerate(cases.items()) for run in range(RUNS)
     ]
+    runs = [run for run in runs if not sys.argv[2:] or run[0].removeprefix("real, ") in sys.argv[2:]]
     table = pd.DataFrame(
         Parallel(-1)(delayed(luck_test)(*case, seed) for _, case, seed in runs), [run[0] for run in runs]
     )
     means = table.groupby(level=0, sort=False).mean()
     means.loc[f"all {len(table)} runs"] = table.mean()
     print(means.round(3).to_string())
+    if sys.argv[2:]:
+        sys.exit()
     print("planted demo: p =", backtester.run("demo").metrics["luck"]["p_value"])
     searches = pd.DataFrame(Parallel(-1)(delayed(search)(seed) for seed in range(RUNS)))
     print(

@@ -54,7 +54,8 @@ def _on_trading(backtest: Backtest) -> Iterator[str]:
     if settings.impact and (guessed := _share_without_volume(book)) > 0:
         yield f"{max(guessed, 0.01):.0%} of the positions have no volume, and were charged as the median member."
     if lapsed := backtest.book.lapsed_orders:
-        yield f"{_count(lapsed, 'order')} to buy{', sell short' * bool(settings.bottom)} or rebalance lapsed for want of a price on the day."
+        orders = "buy, sell short" if settings.bottom else "buy"
+        yield f"{_count(lapsed, 'order')} to {orders} or rebalance lapsed for want of a price on the day."
     if cashed := backtest.book.cashed_at_last_price:
         yield (
             f"{_count(cashed, 'holding')} became cash at the last price, for want of a row in delistings. That is "

@@ -76,7 +76,7 @@ def test_sweep_regimes_and_comovement_write_their_files(cli):
         ("run demo --set strategy.k_range=[9,5]", {}, ["strategy.k_range", "smaller"]),
         ("run demo --set strategy.ratios=['net_margn']", {}, ["'net_margin'"]),
         ("run demo --set strategy.model=RandomForest", {}, ["'RandomForestClassifier'"]),
-        ("run demo --set portfolio.top=-1", {}, ["portfolio.top", "got 0"]),
+        ("run demo --set portfolio.top=-1", {}, ["portfolio.top", "got -1"]),
         ("run demo --set portfolio.top=true", {}, ["portfolio.top"]),
         ("run demo --set portfolio.cost_bps=nan", {}, ["portfolio.cost_bps"]),
         ("run demo --set overlay.exposure.calm=1.5", {}, ["overlay.exposure.calm", "got 1.5"]),
