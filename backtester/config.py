@@ -56,6 +56,8 @@ class Section(BaseModel):
 
 
 def _count_or_share(value: Any) -> Any:
+    if isinstance(value, float) and 0 < value < 1:
+        raise ValueError(f'should be a count, or a share written like "{100 * value:g}%"')
     if not isinstance(value, str):
         return value
     if share := re.fullmatch(r"\s*(\d+(?:\.\d+)?|\.\d+)\s*%\s*", value):

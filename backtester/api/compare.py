@@ -47,7 +47,7 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
         spans = "; ".join(f"{name}: {r.figures.start} to {r.figures.end}" for name, r in results.items())
         raise InputError(f"The runs have no dates in common ({spans}). Run them again over one period.")
     first = next(iter(results))
-    equity = equity.join(curves[first].filter(["equal_weight", "benchmark"]))
+    equity = equity.join(curves[first].filter(["equal_weight", "baseline", "benchmark"]))
     equity = equity / equity.iloc[0] * curves[first]["strategy"].iloc[0]
 
     rows = []
@@ -82,7 +82,7 @@ def _named(runs: tuple[Any, ...]) -> dict[str, Result]:
     results: dict[str, Result] = {}
     for label, run in given:
         name = label or (run.name if isinstance(run, Result) else Path(run).resolve().name)
-        if name in (*results, "date", "equal_weight", "benchmark"):
+        if name in (*results, "date", "equal_weight", "baseline", "benchmark"):
             name = f"{name} ({len(results) + 1})"
         results[name] = run if isinstance(run, Result) else Result.load(run)
     return results

@@ -16,8 +16,10 @@ from backtester.backtesting.terms import account_of, policy_of, ranking_of
 from backtester.clustering.peers import PeerGroups
 from backtester.data.holdings import Holdings, read_holdings
 from backtester.output import save_files
+from backtester.portfolio.overlay import exposures
 from backtester.report.peers import among_peers
-from backtester.report.picks import account_notes, data_notes, picks_text
+from backtester.report.picks import account_notes, data_notes, overlay_note, picks_text
+from backtester.scoring.regimes import walk_regimes
 from backtester.scoring.today import score_today
 
 
@@ -72,6 +74,8 @@ def picks(
         at_hand = opening_cash(cash, held, checked.portfolio.capital)
         decision = score_today(strategy, timeline, checked, session.workers)
         book = session.backtest(checked, strategy, with_regimes=False).book if join else None
+        today = pd.DatetimeIndex([decision.date])
+        regimes = walk_regimes(timeline, today, strategy.context, session.workers) if checked.overlay else None
     scores, dataset = decision.scores, timeline.dataset
     companies = dataset.companies.set_index("ticker")
 
@@ -84,4 +88,6 @@ def picks(
     shares = (held or Holdings()).shares
     orders = plan_orders(account, policy, ranking_of(decision, timeline), shares, at_hand, companies["cik"], book)
     notes = [*account_notes(held, at_hand, cash is not None, book), *data_notes(timeline, orders)]
+    if checked.overlay and regimes is not None:
+        notes.append(overlay_note(exposures(regimes, checked.overlay.exposure.model_dump()).iloc[-1]))
     return Picks(request.name, decision.date, table.reset_index(names="ticker"), orders, notes, dataset.simulated)

@@ -49,6 +49,13 @@ def _on_trading(backtest: Backtest) -> Iterator[str]:
             f"at {_count(sum(map(bool, lacking)), 'decision')} {'was' if sum(lacking) == 1 else 'were'} left out "
             f"before ranking (at most {max(lacking)} at one)."
         )
+    for side, sign, size in (("long", 1, book.policy.long), ("short", -1, book.policy.short)):
+        placed = (sign * book.weights).clip(0).sum(axis=1)
+        if settings.max_weight and (short_of := (placed > 0) & (placed < 0.99 * size)).any():
+            yield (
+                f"At {_count(int(short_of.sum()), 'decision')}, max_weight held the {side} side to "
+                f"{placed[short_of].mean():.2f} of the account on average, not {size:g}. Hold more names, or raise it."
+            )
     if settings.has_optimiser:
         yield "The luck test and the baseline are at equal weights: they judge the selection, not the optimiser."
     if settings.impact and (guessed := _share_without_volume(book)) > 0:

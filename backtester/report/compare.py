@@ -37,8 +37,9 @@ def comparison_report(table: pd.DataFrame, equity: pd.DataFrame, metrics: Compar
 
 def _cautions(metrics: ComparisonMetrics) -> list[str]:
     cautions = ["The best of several runs is partly the luckiest: `backtester sweep` prices a search."]
+    cautions.append(f"The baselines are those of {next(iter(metrics.runs))}, on its schedule and universe.")
     if not metrics.same_data:
-        cautions.append("These runs were made on different data; the baselines are the first one's.")
+        cautions.append("These runs were made on different data.")
     if metrics.simulated:
         cautions.append("The data are simulated.")
     return cautions

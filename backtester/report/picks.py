@@ -12,7 +12,8 @@ STALE_AFTER_DAYS = 7
 
 
 def picks_text(name: str, date: pd.Timestamp, picks: pd.DataFrame, orders: pd.DataFrame, notes: list[str]) -> str:
-    best = picks.head(10).filter(["rank", "ticker", "name", "score", "nearest_peers"])
+    ends = pd.concat([picks.head(10), picks[10:].tail(10)]) if (orders["target"] < 0).any() else picks.head(10)
+    best = ends.filter(["rank", "ticker", "name", "score", "nearest_peers"])
     tables = [text_table(best.round(3)), text_table(orders)]
     return "\n\n".join([f"Picks of {name} on {date:%Y-%m-%d}", *tables, "\n".join(notes)])
 
@@ -44,7 +45,7 @@ def account_notes(holdings: Holdings | None, cash: float, is_given: bool, joined
     else:
         notes = [
             f"The orders apply today's ranking to {'your holdings' if holdings else 'cash alone'}. "
-            "The backtest also keeps earlier picks: --join orders its current book."
+            "The backtest's book was chosen earlier, and may keep older picks: --join orders that."
         ]
     if holdings is None:
         return notes
@@ -59,3 +60,7 @@ def account_notes(holdings: Holdings | None, cash: float, is_given: bool, joined
     if holdings.unread:
         notes.append(f"Other tables in the file, not read as holdings: {', '.join(dict.fromkeys(holdings.unread))}.")
     return notes
+
+
+def overlay_note(exposure: float) -> str:
+    return f"The orders are for the whole book, without the overlay, which today would hold {exposure:.0%} of it."

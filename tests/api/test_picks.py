@@ -126,3 +126,9 @@ def test_no_orders_when_far_fewer_are_priced_or_scored():
     stale = Dataset.from_frames(market.adj_close, raw_close=market.raw_close, fundamentals=reports)
     with pytest.raises(InputError, match=r"No orders.*Only 6 have a report"):
         backtester.picks("value", stale)
+
+
+def test_a_note_gives_the_overlay_s_exposure_today():
+    exposure = dict.fromkeys(["calm", "rally", "selloff"], 0.3)
+    notes = backtester.picks("value", "demo", demo={"companies": 30, "years": 2}, overlay={"exposure": exposure}).notes
+    assert "without the overlay, which today would hold 30% of it" in notes[-1]

@@ -110,7 +110,7 @@ def test_an_optimiser_weighs_the_selection_and_luck_judges_that_at_equal_weights
         ("weights=cap", "market_cap"),
         ("long=1.5", "at most 1"),
         ("short=0.3", "needs portfolio.bottom"),
-        ("top=0.2", "portfolio.top"),
+        ("top=0.2", '"20%"'),
         ("top=120%", '"100%"'),
     ],
 )
