@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from backtester.cli import backtests, cache, check, fetch, markets, new, picks
+from backtester.cli import backtests, cache, check, fetch, import_data, markets, new, picks
 from backtester.errors import InputError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
     check.check,
 ):
     app.command()(command)
+app.command("import")(import_data.import_data)
 app.add_typer(fetch.app, name="fetch")
 app.add_typer(cache.app, name="cache")
 
