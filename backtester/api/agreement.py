@@ -17,7 +17,7 @@ def disagreement(result: "Result") -> str | None:
         and isclose(equity["strategy"].iloc[-1], figures.strategy.final_value),
         "equity.csv and details.json": len(equity) == len(result.details.daily_rate) + 1,
         "decisions.csv and metrics.json": len(traded) == figures.decisions,
-        "scores.csv and decisions.csv": len(result.scores) == traded["scored"].sum(),
+        "scores.csv and decisions.csv": result.scores["score"].count() == traded["scored"].sum(),
         "holdings.csv and decisions.csv": len(result.holdings) == traded["positions"].sum(),
         "trades.csv and metrics.json": isclose(result.trades["cost"].sum(), figures.strategy.costs),
     }

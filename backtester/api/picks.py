@@ -72,10 +72,10 @@ def picks(
         strategy, timeline = session.strategy(checked), session.timeline(checked)
         held = None if holdings is None else read_holdings(holdings, timeline.history.tickers)
         at_hand = opening_cash(cash, held, checked.portfolio.capital)
-        decision = score_today(strategy, timeline, checked, session.workers)
+        walk = score_today(strategy, timeline, checked, session.workers)
+        (decision,) = walk.decisions
         book = session.backtest(checked, strategy, with_regimes=False).book if join else None
-        today = pd.DatetimeIndex([decision.date])
-        regimes = walk_regimes(timeline, today, strategy.context, session.workers) if checked.overlay else None
+        regimes = walk_regimes(timeline, walk.dates, strategy.context, session.workers) if checked.overlay else None
     scores, dataset = decision.scores, timeline.dataset
     companies = dataset.companies.set_index("ticker")
 
@@ -87,7 +87,7 @@ def picks(
     account, policy = account_of(checked.portfolio, timeline), policy_of(checked.portfolio, timeline)
     shares = (held or Holdings()).shares
     orders = plan_orders(account, policy, ranking_of(decision, timeline), shares, at_hand, companies["cik"], book)
-    notes = [*account_notes(held, at_hand, cash is not None, book), *data_notes(timeline, orders)]
+    notes = [*account_notes(held, at_hand, cash is not None, book), *walk.notes, *data_notes(timeline, orders)]
     if checked.overlay and regimes is not None:
         notes.append(overlay_note(exposures(regimes, checked.overlay.exposure.model_dump()).iloc[-1]))
     return Picks(request.name, decision.date, table.reset_index(names="ticker"), orders, notes, dataset.simulated)

@@ -1,20 +1,23 @@
-"""From what a user typed to a config: a file, a built-in's name, a mapping or a strategy, plus changes."""
+"""From what a user typed to a config: a file, a built-in's name, a mapping, a strategy or scores, plus changes."""
 
 import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+
+import pandas as pd
 
 from backtester.config import Config, merged
 from backtester.data.dataset import Dataset
+from backtester.data.scores import is_score_table
 from backtester.defaults import DEMO
 from backtester.errors import InputError, suggestion
 from backtester.scoring.loading import built_in_folder
 from backtester.scoring.strategy import BaseStrategy
 
-Source = str | Path | Mapping[str, Any] | BaseStrategy | type[BaseStrategy]
+Source: TypeAlias = str | Path | Mapping[str, Any] | BaseStrategy | type[BaseStrategy] | pd.DataFrame | pd.Series
 Data = str | Path | Dataset | None
 
 LARGEST_COUNT = 2**64
@@ -30,7 +33,10 @@ class Request:
     def of(
         cls, source: Source, data: Data, settings: Mapping[str, Any] | None, changes: Mapping[str, Any]
     ) -> "Request":
-        if isinstance(source, str | Path):
+        if is_score_table(source):
+            name = Path(source).name.partition(".")[0] if isinstance(source, str | Path) else "scores"
+            values = {"strategy": {"use": source}}
+        elif isinstance(source, str | Path):
             name, values = _read(str(source))
         elif isinstance(source, Mapping):
             name, values = "backtest", merged({}, source)
@@ -87,6 +93,6 @@ def _read(source: str) -> tuple[str, dict[str, Any]]:
     if isinstance(data := values.get("data"), str) and data != DEMO:
         values["data"] = str(path.resolve().parent / Path(data).expanduser())
     strategy = values.get("strategy")
-    if isinstance(strategy, dict) and ".py" in str(strategy.get("use")):
+    if isinstance(strategy, dict) and (".py" in str(strategy.get("use")) or is_score_table(strategy.get("use"))):
         strategy["use"] = str(path.resolve().parent / Path(strategy["use"]).expanduser())
     return path.stem, values

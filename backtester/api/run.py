@@ -22,7 +22,7 @@ def run(
 ) -> Result:
     """Backtest a strategy and evaluate it.
 
-    config: a config's path, a built-in's name, a mapping of settings, or a `Strategy`.
+    config: a config's path, a built-in's name, a mapping of settings, a `Strategy`, or a table of scores.
     data: "demo", a dataset's folder, or a `Dataset`; it replaces the config's.
     settings: changes to the config under dotted keys, as in `{"portfolio.top": 20}`.
     jobs: worker processes; by default every core, once there is enough to do.

@@ -122,16 +122,21 @@ class Backtest:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """`date`, `ticker`, `score` and any columns of diagnostics; best first."""
-        tables = [
-            pd.DataFrame(
-                {
-                    "date": decision.date,
-                    "ticker": decision.scores.index,
-                    "score": decision.scores,
-                    **decision.diagnostics.table(decision.scores.index),
-                }
+        """`date`, `ticker`, `score` and any columns of diagnostics; best first.
+
+        A member that has lost its score gets one row without any, so that the table can be run again as it is.
+        """
+        tickers, tables = self.timeline.history.tickers, []
+        has_score = np.zeros(len(tickers), dtype=bool)
+        for decision in self.walk.decisions:
+            columns, tradable = (
+                tickers.get_indexer(decision.scores.index),
+                self.timeline.cross_section(decision.date).tradable,
             )
-            for decision in self.walk.decisions
-        ]
+            lost = has_score & tradable
+            lost[columns] = False
+            has_score[columns], has_score[lost] = True, False
+            scores = decision.scores.reindex(tickers[np.append(columns, np.flatnonzero(lost))])
+            table = {"date": decision.date, "ticker": scores.index, "score": scores}
+            tables.append(pd.DataFrame({**table, **decision.diagnostics.table(scores.index)}))
         return pd.concat(tables, ignore_index=True).astype({"ticker": "str"})

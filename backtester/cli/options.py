@@ -10,7 +10,9 @@ from backtester.cli.destination import claim, default_folder
 from backtester.errors import InputError
 from backtester.output import require_writable
 
-Config = Annotated[str, Argument(metavar="CONFIG", help="A config file, a strategy's .py file, or a built-in's name.")]
+Config = Annotated[
+    str, Argument(metavar="CONFIG", help="A config file, a .py file, a table of scores, or a built-in's name.")
+]
 Data = Annotated[str | None, Option("--data", metavar="DIR", help="The dataset's folder, or demo.")]
 Out = Annotated[Path | None, Option("--out", metavar="DIR", help="Where to write; by default under reports/.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]

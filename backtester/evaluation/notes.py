@@ -16,8 +16,7 @@ def run_notes(backtest: Backtest) -> list[str]:
 
 
 def _on_scores(backtest: Backtest) -> Iterator[str]:
-    if backtest.walk.late_start:
-        yield backtest.walk.late_start
+    yield from backtest.walk.notes
     if len(thin := backtest.walk.dates[thin_decisions(backtest.walk.decisions)]):
         yield (
             f"{_count(len(thin), 'thin decision')} (the last on {thin[-1]:%Y-%m-%d}) scored under {THIN_COUNT} "

@@ -29,7 +29,7 @@ class Decision:
 class Walk:
     decisions: list[Decision]  # their scores are sorted, best first
     training_only: list[Decision] = field(default_factory=list)
-    late_start: str | None = None  # a note, if coverage delayed the first decision
+    notes: list[str] = field(default_factory=list)  # for the reader, such as why it began late
 
     @property
     def dates(self) -> pd.DatetimeIndex:

@@ -14,15 +14,24 @@ from typing import Any
 
 import pandas as pd
 
+from backtester.data.scores import ScoreTable, is_score_table
 from backtester.errors import InputError, suggestion
 from backtester.runtime.blame import blamed_on
 from backtester.runtime.context import Context
 from backtester.runtime.literals import decode
 from backtester.runtime.sending import pickled_with
 from backtester.runtime.user_code import ENTRY, UserCode, is_installed
-from backtester.scoring.strategy import BaseStrategy, LearningStrategy, check_methods, check_settings, settings_of
+from backtester.scoring.strategy import (
+    BaseStrategy,
+    LearningStrategy,
+    Scores,
+    check_methods,
+    check_settings,
+    settings_of,
+)
 
 BUILT_IN = "backtester.strategies"
+UNSAVED_TABLE = "(a table of scores)"
 
 
 def built_in_folder() -> Path:
@@ -41,6 +50,7 @@ class LoadedStrategy:
     code: UserCode | None = None  # a file's text, or else
     template: BaseStrategy | None = None  # an object to copy
     arguments: dict[str, Any] | None = None  # for the class, as the config has them; unknown for a user's object
+    table: ScoreTable | None = None  # scores that were given, so that there is nothing to ask
     keep_state: bool = False  # one copy for all dates, for the audit to see whether that matters
     _kept: BaseStrategy | None = field(default=None, repr=False)
 
@@ -85,10 +95,14 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
     """`table` is a config's `[strategy]`; from Python, its `use` may be a class or an object."""
     settings = dict(table)
     use = settings.pop("use", None)
+    if is_score_table(use):
+        return _from_table(use, settings, context)
     if isinstance(use, str) and ".py" in use:
         return _from_file(use, settings, context)
     arguments, settings = None if isinstance(use, BaseStrategy) else settings, _decoded(settings)
     if isinstance(use, str):
+        if use == UNSAVED_TABLE:
+            raise InputError("strategy.use: the scores were given in Python. Name a file of them, such as scores.csv.")
         if use.startswith("__main__."):
             raise InputError(f"strategy.use: {use} was defined in a notebook. Put it in a .py file, and name that.")
         names = [module.name for module in pkgutil.iter_modules([str(built_in_folder())])]
@@ -108,7 +122,9 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
         checked = check_settings(type(use), settings_of(use) | settings)
         vars(template).update({name: checked[name] for name in settings})  # the rest were validated once already
     else:
-        raise InputError(f"strategy.use should be a built-in's name, a .py file or a Strategy; got {use!r}.")
+        raise InputError(
+            f"strategy.use should be a built-in's name, a .py file, a table of scores or a Strategy; got {use!r}."
+        )
     kind = type(template)
     check_methods(kind)
     resolved, learns = _all_settings(template, settings), isinstance(template, LearningStrategy)
@@ -117,6 +133,12 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
 
 def _decoded(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: decode(value, f"strategy.{name}") for name, value in settings.items()}
+
+
+def _from_table(source: Any, settings: dict[str, Any], context: Context) -> LoadedStrategy:
+    use = str(Path(source).expanduser().resolve()) if isinstance(source, str | Path) else UNSAVED_TABLE
+    template, table = Scores(**settings), ScoreTable.read(source)
+    return LoadedStrategy(use, table.label, settings_of(template), context, False, None, template, settings, table)
 
 
 def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:

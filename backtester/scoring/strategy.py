@@ -60,6 +60,12 @@ class Strategy(BaseStrategy):
         raise NotImplementedError(f"{type(self).__name__} needs a method score(self, past).")
 
 
+class Scores(BaseStrategy):
+    """The settings of a table of scores."""
+
+    max_age_days: Annotated[int, Field(ge=0, le=3660)] = 100
+
+
 class LearningStrategy(BaseStrategy):
     """A model. Subclass it and write `features`; `labels` and `estimator` have defaults.
 

@@ -7,7 +7,7 @@ from backtester.config import Config
 from backtester.data.coverage import percent_down
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers
-from backtester.scoring.decision import Decision
+from backtester.scoring.decision import Decision, Walk
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.walk_forward import score_dates
@@ -17,7 +17,7 @@ FAR_FEWER = 0.5  # of the usual number
 _REMEDY = "Update the data, or set end to an earlier day."
 
 
-def score_today(strategy: LoadedStrategy, timeline: Timeline, config: Config, workers: Workers) -> Decision:
+def score_today(strategy: LoadedStrategy, timeline: Timeline, config: Config, workers: Workers) -> Walk:
     """Raises where orders would sell most of a book only because the data have run out."""
     today = timeline.calendar[-1]
     if len(timeline.calendar) <= (needed := strategy.history_days()):
@@ -30,13 +30,14 @@ def score_today(strategy: LoadedStrategy, timeline: Timeline, config: Config, wo
             f"Only {percent_down(covered)} of members have a price on {today:%Y-%m-%d}, under min_coverage = "
             f"{config.min_coverage}. {_REMEDY}"
         )
-    (decision,) = score_dates(strategy, timeline, pd.DatetimeIndex([today]), workers).decisions
+    walk = score_dates(strategy, timeline, pd.DatetimeIndex([today]), workers)
+    (decision,) = walk.decisions
     if decision.scores.empty:
         raise InputError(
             f"{strategy.name} scored no company on {today:%Y-%m-%d}. Are the dataset's reports up to date?"
         )
     _refuse_thin(decision, strategy, timeline, config, workers)
-    return decision
+    return walk
 
 
 def _refuse_thin(

@@ -13,6 +13,7 @@ from backtester.data.history import History
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers
 from backtester.scoring.decision import Decision, Walk
+from backtester.scoring.given import score_from_table
 from backtester.scoring.learning import learn_and_score
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.schedule import Schedule
@@ -43,7 +44,8 @@ def walk_forward(
             f"{strategy.name} scored no company at any decision. Does the dataset have what it reads? "
             "Valuation ratios need fundamentals with shares, and raw_close in prices."
         )
-    return replace(walk, late_start=timeline.late_start(config, history_days, walk.dates[0]))
+    late_start = timeline.late_start(config, history_days, walk.dates[0])
+    return replace(walk, notes=[late_start, *walk.notes]) if late_start else walk
 
 
 def score_dates(
@@ -54,6 +56,10 @@ def score_dates(
     may_start_later: bool = False,
 ) -> Walk:
     """Score `dates` in the order given. They need not be scheduled decisions."""
+    if strategy.table:
+        return score_from_table(
+            strategy.table, strategy.settings["max_age_days"], strategy.context.seed, timeline, dates
+        )
     if strategy.learns:
         return learn_and_score(strategy, timeline, dates, workers, may_start_later)
     task = partial(_score, strategy, timeline.schedule)

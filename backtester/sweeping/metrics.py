@@ -89,7 +89,7 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
         seed_noise=noise,
         silhouette_choice=choices,
         silhouette_setting=setting,
-        notes=[backtest.walk.late_start] if backtest.walk.late_start else [],
+        notes=backtest.walk.notes,
         provenance=provenance,
     )
     return table.assign(error=pd.Series(search.errors, dtype="str")), metrics, backtest.config

@@ -97,8 +97,8 @@ def test_a_start_delayed_by_coverage_is_named_with_the_remedy(patchy):
     note = r"starts on 2020-08-31, not 2020-03-02.*50% of members on 2020-06-01.*lower min_coverage"
     assert re.search(note, " ".join(backtester.run(Noise(), patchy).metrics["notes"]))
     assert re.search(note, backtester.sweep(Noise(), {"portfolio.top": [1, 2]}, data=patchy).metrics["notes"][0])
-    assert backtester.backtest(Noise(), patchy, start="2020-08-01").walk.late_start is None
-    assert backtester.backtest("momentum", patchy).walk.late_start is None
+    assert backtester.backtest(Noise(), patchy, start="2020-08-01").walk.notes == []
+    assert backtester.backtest("momentum", patchy).walk.notes == []
 
 
 @pytest.mark.parametrize(
