@@ -11,6 +11,7 @@ import pandas as pd
 
 from backtester.data.checks.faults import find_faults
 from backtester.data.folders import existing_folder, find_tables, read_description
+from backtester.data.french import with_rate_moved
 from backtester.data.prices import read_prices
 from backtester.data.records import read_records
 from backtester.data.schema import FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
@@ -186,6 +187,7 @@ def read_tables(sources: Mapping[str, Source | None]) -> tuple[dict[str, Any], l
             except InputError as error:
                 faults.append(str(error))
         tables[layout.name] = None if layout.name == "membership" else read_records(layout, None)
+    tables["market"], tables["factors"] = with_rate_moved(tables["market"], tables["factors"])
     if tables["sectors"].empty:
         tables["sectors"] = None
     return tables, [*faults, *find_faults(tables, labels)]

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from backtester.data import schema
+from backtester.data import french, schema
+from backtester.data.member_lists import read_membership
 from backtester.errors import InputError
 from backtester.tables.dates import BLANKS
 from backtester.tables.headers import letters, refuse_repeats, snake_case
@@ -22,7 +23,7 @@ def read_records(layout: Layout, source: Source | None) -> pd.DataFrame:
     """One table in its canonical form. Without a source, the same columns and no rows."""
     if source is None or (isinstance(source, pd.DataFrame) and source.empty):
         source = pd.DataFrame(columns=layout.required)
-    table = read_table(source, layout)
+    table = read_membership(source) if layout is schema.MEMBERSHIP else read_table(source, layout)
     table.refuse_misspelt()
     return _BUILDERS[layout.name](table)
 
@@ -98,7 +99,7 @@ def _may_be_daily_percent(rate: pd.Series) -> bool:
 
 
 def _factors(table: Table) -> pd.DataFrame:
-    return _by_date(table, _numbers(table, [], table.numeric_columns()))
+    return french.in_decimals(_by_date(table, _numbers(table, [], table.numeric_columns())))
 
 
 def _keys(table: Table, *dates: str) -> pd.DataFrame:

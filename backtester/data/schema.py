@@ -5,7 +5,7 @@ from dataclasses import replace
 from backtester.tables.layout import Layout
 
 FORMAT = 1  # what a dataset says unless it needs more
-NEWEST_FORMAT = 2  # adds volume, the sectors table and half-yearly reports
+NEWEST_FORMAT = 2  # adds volume, the sectors and daily tables, and half-yearly reports
 
 FLOWS = ("revenue", "gross_profit", "operating_income", "net_income", "operating_cash_flow", "capex")
 BALANCES = (
@@ -25,7 +25,7 @@ MAX_CELLS = 200_000_000  # dates x tickers, and so also the rows of any table
 
 # Other headers for a column, best first. Case, spaces and punctuation never count.
 ALIASES = {
-    "date": ("datetime", "timestamp", "trade_date", "time"),
+    "date": ("datetime", "timestamp", "trade_date", "observation_date", "time"),
     "ticker": ("symbol", "ticker_symbol"),
     "adj_close": ("adjusted_close", "close_adj", "adj_price", "adjusted_price"),
     "raw_close": ("unadjusted_close", "close_unadj"),
@@ -67,22 +67,27 @@ def market_layout(
         dates=("date", "period_end", "filed", "start", "end"),
         texts=("ticker", "name", "sector", "cik", "title"),
         row_names=("ticker", "date", "period_end"),
-        may_be_left_off=("end", "filed", "raw_close", "name", "sector", "cik"),
+        may_be_left_off=("end", "filed", "known", "raw_close", "volume", "name", "sector", "cik"),
         open_ended=("end",),
         max_keys=MAX_TICKERS,
         max_cells=MAX_CELLS,
     )
 
 
-PRICES = market_layout("prices", ("date",), ("ticker", "adj_close", "raw_close", "close"))
+PRICES = replace(
+    market_layout("prices", ("date",), ("ticker", "adj_close", "raw_close", "close")),
+    may_be_left_off=("raw_close", "name", "sector", "cik"),  # a row that lost its close would give its volume as one
+)
 RAW_CLOSE = market_layout("raw_close", ("date",))
 VOLUME = replace(market_layout("volume", ("date",)), value_noun="volume")
 FUNDAMENTALS = market_layout("fundamentals", ("ticker", "period_end"), ("filed", "months", *ITEMS))
 MEMBERSHIP = market_layout("membership", ("ticker", "start", "end"))
+MEMBER_LISTS = market_layout("membership", ("date", "tickers"), tickers=("symbols", "members", "constituents"))
 SPLITS = market_layout("splits", ("ticker", "date", "ratio"))
 DELISTINGS = market_layout("delistings", ("ticker", "date", "return"))
 COMPANIES = market_layout("companies", ("ticker",), ("name", "sector", "cik"))
 SECTORS = market_layout("sectors", ("ticker", "date", "sector"), date=("start", "start_date", "effective_date"))
 MARKET = market_layout("market", ("date",), ("benchmark", "nasdaq", "risk_free"))
 FACTORS = market_layout("factors", ("date",))
+DAILY = replace(market_layout("daily", ("ticker", "date"), ("known",)), dates=("date", "known"))
 OPTIONAL_TABLES = (FUNDAMENTALS, MEMBERSHIP, SPLITS, DELISTINGS, COMPANIES, SECTORS, MARKET, FACTORS)

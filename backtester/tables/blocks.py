@@ -71,7 +71,8 @@ def even_row(row: Row, names: Sequence[str], layout: Layout, place: str) -> Row:
     is_remark = layout.has_remarks and any(
         cell.lower() in BLANKS for name, cell in zip(names, cells, strict=True) if name in layout.required
     )
-    if any(row[len(names) :]) or not (is_remark or {"", *layout.may_be_left_off}.issuperset(names[len(row) :])):
+    may_stop = all(not name or name.lower() in layout.may_be_left_off for name in names[len(row) :])
+    if any(row[len(names) :]) or not (is_remark or may_stop):
         raise InputError(
             f"{place}: {', '.join(row)[:80]!r} has {len(row)} cells and the header has {len(names)}. "
             "Mend or remove the row; a cell that holds the separator needs a pair of quotation marks."

@@ -16,6 +16,7 @@ from backtester.errors import InputError
 from backtester.tables import blocks, headers, vendors
 from backtester.tables.delimited import read_plain, read_rows
 from backtester.tables.layout import Layout
+from backtester.tables.packed import unpacked
 
 MAX_TEXT_BYTES = 4 * 10**9
 MAX_WORKBOOK_BYTES = 10**8
@@ -38,12 +39,13 @@ def as_text(cell: Any) -> str:
 
 
 def read_cells(path: Path, layout: Layout) -> Cells:
-    """Parquet and workbooks go by the file's suffix; any other file is read as delimited text."""
+    """Parquet and workbooks go by the file's suffix; any other file is read as delimited text. Each may be packed."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     readers = {".parquet": _read_parquet, ".xlsx": _read_workbook, ".xls": _read_workbook}
     try:
-        return readers.get(path.suffix.lower(), _read_text)(path, layout)
+        with unpacked(path, MAX_TEXT_BYTES) as plain:
+            return readers.get(plain.suffix.lower(), _read_text)(plain, layout)
     except (OSError, pa.ArrowException, csv.Error) as error:
         raise _unreadable(path, error) from None
 

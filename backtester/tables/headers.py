@@ -54,10 +54,17 @@ def find_header(rows: Sequence[Sequence[str]], layout: Layout, label: str) -> in
         problem = "has no header row" if any(any(row) for row in rows) else "is empty"
         raise InputError(f"{label} {problem}. It needs a row that names {', '.join(layout.required)}.")
     at = scores.index(max(scores))
+    if not scores[at][0]:  # no name of ours: notes and rows of data may both have more cells than the header
+        at = next((n for n in range(len(scores) - 1) if _heads_unnamed_dates(rows[n], rows[n + 1])), at)
     dated = [n for n, row in enumerate(rows[:at], 1) if sum(map(bool, row)) > 1 and re.search(DATE_LIKE, row[0])]
     if len(dated) > 1 and layout.time in layout.required and not any(heads(row, layout) for row in rows[:at]):
         raise InputError(f"{label} has data in row {dated[0]}, above the header in row {at + 1}. Keep one table.")
     return at
+
+
+def _heads_unnamed_dates(row: Sequence[str], below: Sequence[str]) -> bool:
+    is_dated = bool(below) and bool(re.search(rf"{DATE_LIKE}|^\d{{8}}$", below[0].strip()))
+    return is_dated and any(row) and not row[0].strip()
 
 
 def column_names(header: Sequence[str], layout: Layout, label: str) -> list[str]:
