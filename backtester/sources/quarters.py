@@ -1,5 +1,6 @@
 """What was known about one item, filing after filing, and the single quarters that follow from it."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
@@ -66,18 +67,23 @@ class ItemHistory:
 
     def _subtract(self, span: Span) -> None:
         """The last quarter of a year-to-date span: the span, less the one that ends a quarter earlier."""
-        shorter = [
-            figure
-            for other, figure in self.figures.items()
-            if _is_quarter((span.end - other.end).days) and abs((span.start - other.start).days) <= SLACK_DAYS
-        ]
-        if span.days <= QUARTER_DAYS[1] or not shorter:
+        if (shorter := quarter_shorter(span, self.figures)) is None:
             return
-        whole, part = self.figures[span], shorter[-1]
+        whole, part = self.figures[span], self.figures[shorter]
         if whole.basis != part.basis and (self.item in CONTINUING_ONLY or span.end in self.quarters):
             return
         if self.item != "revenue" or whole.value >= part.value:
             self.quarters[span.end] = whole.value - part.value
+
+
+def quarter_shorter(span: Span, others: Iterable[Span]) -> Span | None:
+    """The last of `others` that, taken from a year-to-date `span`, leaves its final quarter."""
+    fits = [
+        other
+        for other in others
+        if _is_quarter((span.end - other.end).days) and abs((span.start - other.start).days) <= SLACK_DAYS
+    ]
+    return fits[-1] if fits and span.days > QUARTER_DAYS[1] else None
 
 
 def _is_quarter(days: int) -> bool:
