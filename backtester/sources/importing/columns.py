@@ -1,0 +1,77 @@
+"""A vendor's file as a typed frame, under our names for its columns."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from backtester.data.schema import MAX_CELLS
+from backtester.errors import InputError
+from backtester.sources.importing.files import columns_of
+from backtester.tables.headers import letters
+from backtester.tables.layout import Layout
+from backtester.tables.reader import read_table
+from backtester.tables.table import Table
+
+
+def vendor_layout(
+    name: str, texts: Sequence[str], dates: Sequence[str], needs: Sequence[str], **headers: str
+) -> Layout:
+    """`headers` gives the vendor's header for each of our names. What is neither text nor a date is a number."""
+    return Layout(
+        name,
+        tuple(needs),
+        tuple(column for column in dict.fromkeys([*texts, *dates, *headers]) if column not in needs),
+        aliases={ours: (theirs,) for ours, theirs in headers.items()},
+        key="ticker",
+        dates=tuple(dates),
+        texts=tuple(texts),
+        row_names=("ticker", *dates[:1]),
+        max_cells=MAX_CELLS,
+    )
+
+
+def typed(table: Table) -> pd.DataFrame:
+    """Those of the layout's columns that the table has. Only a required date must be filled in."""
+    layout = table.layout
+    present = [column for column in layout.columns if column in table]
+    numbers = [column for column in present if column not in layout.dates + layout.texts]
+    rows = pd.DataFrame(table.numbers(numbers), columns=numbers, index=range(len(table)))
+    for column in present:
+        if column in layout.dates:
+            rows[column] = pd.Series(table.dates(column, optional=column not in layout.required)).astype("M8[ns]")
+        elif column in layout.texts:
+            rows[column] = pd.Series(table.text(column)).astype("str")
+    return rows
+
+
+def read_typed(paths: Sequence[Path], layout: Layout) -> pd.DataFrame:
+    """The rows of all the files, with every column of the layout."""
+    rows = pd.concat([typed(read_table(path, layout)) for path in paths], ignore_index=True)
+    absent = {
+        name: "str" if name in layout.texts else "M8[ns]" if name in layout.dates else "float"
+        for name in layout.columns
+        if name not in rows
+    }
+    return rows.assign(**{name: pd.Series(index=rows.index, dtype=kind) for name, kind in absent.items()})
+
+
+def sort_files(paths: Sequence[Path], marks: Mapping[str, Sequence[str]]) -> tuple[dict[str, list[Path]], list[str]]:
+    """The files of each table, which have all the headers in its `marks`, and a sentence on any other files."""
+    found: dict[str, list[Path]] = {}
+    others = []
+    for path in paths:
+        headers = columns_of(path)
+        if name := next((name for name, mark in marks.items() if {*map(letters, mark)} <= headers), None):
+            found.setdefault(name, []).append(path)
+        else:
+            others.append(path.name)
+    if not found:
+        wanted = "; ".join(f"{name}: {', '.join(mark)}" for name, mark in marks.items())
+        raise InputError(f"{listed(others)}: no table of this vendor. Give files with these columns. {wanted}.")
+    return found, [f"Not used, as their columns are of no known table: {listed(others)}."] if others else []
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names, and how many follow."""
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
