@@ -39,13 +39,15 @@ def test_dataset_format_2():
     assert dataset.volume["AAA"].tolist() == [1200, 0]
     assert dataset.sectors["sector"].tolist() == ["Mining", "Energy"]
     assert dataset.sectors["date"].astype(str).tolist() == ["2019-01-01", "2020-03-03"]
+    assert dataset.daily["short_interest"].tolist() == [0.04, 0.05]
+    assert dataset.daily["known"].astype(str).tolist() == ["2020-03-02", "2020-03-09"]
 
 
 def test_a_dataset_is_saved_in_the_lowest_format_that_holds_it(tmp_path):
     old, new = (backtester.Dataset.read(FORMATS / name) for name in ("dataset-1", "dataset-2"))
     assert old.fingerprint == "b20dab8683339c6d"  # saved results hold it
     for n, (dataset, version) in enumerate(
-        [(old, 1), (replace(old, sectors=new.sectors), 2), (replace(new, sectors=None, volume=None), 2)]
+        [(old, 1), (replace(old, sectors=new.sectors), 2), (replace(new, sectors=None, volume=None, daily=None), 2)]
     ):
         folder = dataset.save(tmp_path / str(n))
         assert f"format = {version}" in (folder / "dataset.toml").read_text()

@@ -30,6 +30,7 @@ def cut_off(dataset: Dataset, date: pd.Timestamp) -> Dataset:
         sectors=None if dataset.sectors is None else dataset.sectors[dataset.sectors["date"] <= date],
         market=dataset.market[dataset.market.index <= date].copy(),
         factors=dataset.factors[dataset.factors.index <= date].copy(),
+        daily=None if dataset.daily is None else dataset.daily[dataset.daily["known"] < date],
     )
 
 
@@ -58,6 +59,14 @@ def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:
         drawn = random.choice([*table["sector"].dropna().unique(), "Scrambled"], len(table))
         return postpone(table.assign(sector=table["sector"].mask(table["date"] > date, drawn)), "date")
 
+    def redraw(table: pd.DataFrame) -> pd.DataFrame:
+        """Zeros and signs change too, which a jolt would keep. The rows of `date` itself are not known yet."""
+        later = (table["known"] >= date).to_numpy()
+        table = jolt(table, later)
+        for name in table.select_dtypes(float):
+            table.loc[later, name] = random.permutation(table.loc[later, name]) + random.normal(0, 1e-3, later.sum())
+        return table
+
     delistings = events(dataset.delistings)
     return replace(
         dataset,
@@ -71,4 +80,5 @@ def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:
         factors=by_day(dataset.factors),
         sectors=None if dataset.sectors is None else reclassify(dataset.sectors),
         volume=None if dataset.volume is None else by_day(dataset.volume),
+        daily=None if dataset.daily is None else redraw(dataset.daily),
     )

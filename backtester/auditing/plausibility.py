@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
+from backtester.data.snapshot import Snapshot
 from backtester.evaluation.signal import correlation
 
 MAX_MEAN_IC = 0.3  # real signals average under 0.1
 MAX_SINGLE_IC = 0.85  # volatility reaches about 0.7 in a crash
 MAX_TOP_PERCENTILE = 0.8  # a rank IC of 0.2 puts the ten best scores near 0.65
+DAILY_DAYS = 63  # how far back the latest value of a sparse daily column is sought
 MIN_Z = 5.0  # standard errors, so that a small universe cannot get there by chance
 
 
@@ -25,9 +27,11 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
     for decision in backtest.walk.decisions:
         if (returns := timeline.holding_returns.get(decision.date)) is None:
             continue
+        past = timeline.schedule.snapshot(timeline.history, decision.date)
         inputs = {
             "The score": decision.scores.to_frame(),
-            "The dataset's column '{}'": timeline.schedule.snapshot(timeline.history, decision.date).ratios,
+            "The dataset's column '{}'": past.ratios,
+            "The daily column '{}'": _latest_daily(past),
             "The feature '{}'": decision.features,
         }
         for title, table in inputs.items():
@@ -47,6 +51,10 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
     for title, evidence in found.items():
         if evidence:
             yield f"{title} foretells the next period's returns: {evidence}."
+
+
+def _latest_daily(past: Snapshot) -> pd.DataFrame:
+    return pd.DataFrame({name: past.daily(name, DAILY_DAYS).ffill().iloc[-1] for name in past.daily_names})
 
 
 def _rank_ics(table: pd.DataFrame, returns: pd.Series) -> Iterator[tuple[str, float, int]]:

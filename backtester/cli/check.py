@@ -46,6 +46,8 @@ def check(
         lines += _coverage(checkup, checkup.dataset, min_coverage)
         lines += _gaps(checkup, checkup.dataset, None if everything else 200)
         lines += _blemishes(checkup, None if everything else 100)
+    if checkup.unused:
+        lines.append(_section("Files and columns that were not used", checkup.unused, len(checkup.unused), None))
     if checkup.passed:
         lines.append(
             "No faults." + " What is listed above may be real, and stops no run." * bool(len(checkup.blemishes))

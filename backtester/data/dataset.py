@@ -2,23 +2,20 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from backtester.data.checks.faults import find_faults
 from backtester.data.folders import existing_folder, find_tables, read_description
-from backtester.data.french import with_rate_moved
-from backtester.data.prices import read_prices
-from backtester.data.records import read_records
-from backtester.data.schema import FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
+from backtester.data.reading import read_tables
+from backtester.data.schema import DAILY, FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
 from backtester.output import staged_folder
 from backtester.tables.files import write_table
-from backtester.tables.reader import Source, label_of
+from backtester.tables.reader import Source
 from backtester.tables.shapes import to_long
 
 
@@ -43,6 +40,9 @@ class Dataset:
     sectors: pd.DataFrame | None = None  # ticker, date, sector: from that day on
     volume: pd.DataFrame | None = None  # the shape of `adj_close`: shares as traded
     volume_fault: str | None = None  # why the volume column of the prices was left out, if it was
+    daily: pd.DataFrame | None = None  # ticker (categorical), date, known, then the user's own columns
+    daily_fault: str | None = None  # why a folder's daily file was left out, if it was
+    unused: Mapping[str, list[str]] = field(default_factory=dict)  # by file: the columns that were passed over
 
     @classmethod
     def read(cls, folder: str | Path) -> "Dataset":
@@ -66,6 +66,7 @@ class Dataset:
         sectors: pd.DataFrame | None = None,
         market: pd.DataFrame | None = None,
         factors: pd.DataFrame | None = None,
+        daily: pd.DataFrame | None = None,
         name: str = "dataset",
         simulated: bool = False,
     ) -> "Dataset":
@@ -85,6 +86,7 @@ class Dataset:
             "sectors": sectors,
             "market": market,
             "factors": factors,
+            "daily": daily,
         }
         return cls._faultless(sources, name=name, simulated=simulated)
 
@@ -115,7 +117,7 @@ class Dataset:
     def fingerprint(self) -> str:
         """A hash of the tables' content, whatever the row order or file form they came in.
 
-        Volume has a part of its own, after a hyphen. It is worked out at each call, since a frame can be edited.
+        Volume and `daily` each add a part, after a hyphen. It is worked out at each call, since a frame can be edited.
         """
         digest = hashlib.sha256()
         for name, matrix in self._closes().items():
@@ -123,20 +125,20 @@ class Dataset:
             digest.update(matrix.index.as_unit("ns").asi8.tobytes())
             _hash_values(digest, matrix, empty=0.0)
         for name, table in self._records().items():
-            digest.update(repr((name, list(table.columns))).encode())
-            table = table.reset_index(drop="ticker" in table)
-            table = table.assign(**(table.select_dtypes(float).fillna(np.inf) + 0.0))  # one NaN, one zero
-            digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
-        without_volume = digest.hexdigest()[:16]
-        if self.volume is None:
-            return without_volume
-        _hash_values(digest, self.volume + 0.0, empty=-1.0)
-        return f"{without_volume}-{digest.hexdigest()[:8]}"
+            if name != DAILY.name:
+                _hash_records(digest, name, table)
+        parts = [digest.hexdigest()[:16]]
+        if self.volume is not None:
+            _hash_values(digest, self.volume + 0.0, empty=-1.0)
+            parts.append(digest.hexdigest()[:8])
+        if self.daily is not None:
+            _hash_records(digest, DAILY.name, self.daily)
+            parts.append(digest.hexdigest()[:8])
+        return "-".join(parts)
 
     def holds(self, fingerprint: str) -> bool:
-        """Whether these are the data that a run with that fingerprint read, which may have been without volume."""
-        own = self.fingerprint
-        return fingerprint in (own, own.partition("-")[0])
+        """Whether these are the data that a run with that fingerprint read, perhaps without volume or `daily`."""
+        return f"{self.fingerprint}-".startswith(f"{fingerprint}-")
 
     @property
     def summary(self) -> str:
@@ -152,8 +154,8 @@ class Dataset:
 
     def _format(self) -> int:
         """The lowest that holds the dataset, so that earlier releases read all that they can."""
-        is_newer = self.volume is not None or self.sectors is not None or (self.fundamentals["months"] == 6).any()
-        return NEWEST_FORMAT if is_newer else FORMAT
+        is_newer = any(table is not None for table in (self.volume, self.sectors, self.daily))
+        return NEWEST_FORMAT if is_newer or (self.fundamentals["months"] == 6).any() else FORMAT
 
     def _closes(self) -> dict[str, pd.DataFrame]:
         return {"adj_close": self.adj_close} | ({} if self.raw_close is None else {"raw_close": self.raw_close})
@@ -163,31 +165,16 @@ class Dataset:
         return {name: table for name, table in tables.items() if table is not None}
 
 
+def _hash_records(digest: "hashlib._Hash", name: str, table: pd.DataFrame) -> None:
+    digest.update(repr((name, list(table.columns))).encode())
+    table = table.reset_index(drop="ticker" in table)
+    numbers = table.select_dtypes(float).columns
+    table[numbers] = table[numbers].fillna(np.inf) + 0.0  # one NaN, one zero
+    digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
+
+
 def _hash_values(digest: "hashlib._Hash", matrix: pd.DataFrame, empty: float) -> None:
     """`empty`, which is below every value, stands for NaN, which has many bit patterns."""
     values = matrix.to_numpy(float)
     for start in range(0, len(values), 64):  # in pieces that stay in the processor's cache
         digest.update(np.fmax(values[start : start + 64], empty, order="C").data)
-
-
-def read_tables(sources: Mapping[str, Source | None]) -> tuple[dict[str, Any], list[str]]:
-    """A dataset's fields and its faults. A table that cannot be read is absent, so the rest is still seen."""
-    tables: dict[str, Any] = {}
-    labels, faults = {}, []
-    try:
-        tables |= read_prices(sources["prices"], sources.get("raw_close"), sources.get("volume"))._asdict()
-    except InputError as error:
-        faults.append(str(error))
-    for layout in OPTIONAL_TABLES:
-        if (source := sources.get(layout.name)) is not None:
-            try:
-                tables[layout.name] = read_records(layout, source)
-                labels[layout.name] = label_of(source, layout)
-                continue
-            except InputError as error:
-                faults.append(str(error))
-        tables[layout.name] = None if layout.name == "membership" else read_records(layout, None)
-    tables["market"], tables["factors"] = with_rate_moved(tables["market"], tables["factors"])
-    if tables["sectors"].empty:
-        tables["sectors"] = None
-    return tables, [*faults, *find_faults(tables, labels)]

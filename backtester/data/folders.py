@@ -1,17 +1,17 @@
 """A dataset's folder: which file holds each table, and what `dataset.toml` says."""
 
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from backtester.data.schema import FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
+from backtester.data.schema import DAILY, FORMAT, NEWEST_FORMAT, OPTIONAL_TABLES, PRICES
 from backtester.errors import InputError
 from backtester.output.folders import whole_files
 from backtester.output.manifest import Manifest
 from backtester.output.swap import Swap
-from backtester.tables.files import find_files
+from backtester.tables.files import DATA_SUFFIXES, find_files
 from backtester.tables.headers import meant_for
 
 T = TypeVar("T")
@@ -55,13 +55,22 @@ def as_saved(source: T) -> T | Path:
 
 def find_tables(folder: Path) -> dict[str, Path]:
     """The file of each table that is there, of which prices must be one. A saved folder must be whole."""
-    found = find_files(folder, _whole(folder).values(), (layout.name for layout in (PRICES, *OPTIONAL_TABLES)))
+    files = _whole(folder).values()
+    found = find_files(folder, files, (layout.name for layout in (PRICES, *OPTIONAL_TABLES) if layout is not DAILY))
+    with suppress(InputError):  # in format 1, files of such a name were the user's own affair
+        found |= find_files(folder, files, [DAILY.name])
     if PRICES.name not in found:
         raise InputError(
             f"{folder} has no prices.csv, prices.xlsx or prices.parquet. "
             "Add one with the columns date, ticker, adj_close."
         )
     return found
+
+
+def unused_files(folder: Path, used: Collection[Path]) -> list[str]:
+    """The names of the folder's other data files."""
+    files = {name: path for name, path in _whole(folder, []).items() if path.suffix.lower() in DATA_SUFFIXES}
+    return sorted(name for name, path in files.items() if path not in used and not name.startswith((".", "~$")))
 
 
 def read_description(folder: Path) -> dict[str, Any]:

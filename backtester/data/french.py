@@ -3,8 +3,9 @@
 import pandas as pd
 
 from backtester.data.checks.faults import MAX_TYPICAL_FACTOR_MOVE
+from backtester.data.schema import FRENCH_RATE as RATE
 
-RATE = "RF"  # in capitals, as no factor's name is
+RENAMED = {"mkt_rf": "market", "rf": RATE}
 _COLUMNS = {"mkt_rf", "smb", "hml", "rmw", "cma", "mom", "st_rev", "lt_rev", "rf"}
 _MISSING = (-99.99, -999.0)
 
@@ -13,7 +14,7 @@ def in_decimals(factors: pd.DataFrame) -> pd.DataFrame:
     """A table of his columns in percent as decimals, with RF by the year (x 252). Any other is left as it is."""
     if not _COLUMNS.issuperset(factors) or not (factors.abs().median() > MAX_TYPICAL_FACTOR_MOVE).any():
         return factors
-    factors = (factors.mask(factors.isin(_MISSING)) / 100).rename(columns={"mkt_rf": "market", "rf": RATE})
+    factors = (factors.mask(factors.isin(_MISSING)) / 100).rename(columns=RENAMED)
     if RATE in factors:
         factors[RATE] *= 252
     return factors.dropna(how="all").sort_index(axis=1)

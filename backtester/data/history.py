@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from backtester.data.daily import Daily
 from backtester.data.dataset import Dataset
 from backtester.data.filings import Filings
 from backtester.data.sectors import Sectors
@@ -32,6 +33,8 @@ class History:
     payouts: pd.DataFrame  # day, column, price: what holders got at a delisting; by day
     classification: Sectors
     market: pd.DataFrame  # on its own dates, which may begin before the calendar
+    daily: Daily | None = None
+    left_out: str = ""  # the faults of a volume column or a daily table that the dataset does without
     screen: Callable[["History", int], np.ndarray] | None = None  # which of a day's members a run may hold
 
     @classmethod
@@ -68,6 +71,8 @@ class History:
             payouts=payouts,
             classification=Sectors.of(dataset, tickers),
             market=dataset.market,
+            daily=None if dataset.daily is None else Daily.of(dataset.daily, calendar, tickers),
+            left_out=" ".join(filter(None, [dataset.volume_fault, dataset.daily_fault])),
         )
 
     def until(self, date: pd.Timestamp) -> Self:
@@ -85,6 +90,7 @@ class History:
             payouts=self.payouts.iloc[: self.payouts["day"].searchsorted(days)],
             classification=self.classification.until(date),
             market=self.market.iloc[: self.market.index.searchsorted(date, "right")],
+            daily=None if self.daily is None else self.daily.until(days),
         )
 
     @property

@@ -20,6 +20,7 @@ class Prices(NamedTuple):
     raw_close: pd.DataFrame | None
     volume: pd.DataFrame | None
     volume_fault: str | None
+    unused: dict[str, list[str]]
 
 
 def read_prices(source: Source, raw_close: Source | None = None, volume: Source | None = None) -> Prices:
@@ -40,8 +41,10 @@ def read_prices(source: Source, raw_close: Source | None = None, volume: Source 
             shares = _volume_column(table, rows)
         except InputError as error:
             fault = str(error)
+        used = {"date", "ticker", "adj_close", "raw_close", table.first_of([VOLUME.name])}
     else:
         adjusted = from_wide(table)
+        used = {"date", *adjusted}
     adjusted = without_empty(adjusted, table)
 
     def beside(own: pd.DataFrame | None, wide: Source | None, layout: Layout) -> pd.DataFrame | None:
@@ -58,7 +61,8 @@ def read_prices(source: Source, raw_close: Source | None = None, volume: Source 
         return None
 
     raw, shares = beside(traded[0] if traded else None, raw_close, RAW_CLOSE), beside(shares, volume, VOLUME)
-    return Prices(adjusted, raw, shares, fault if shares is None else None)
+    unused = [column for column in table.cells if column not in used]
+    return Prices(adjusted, raw, shares, fault if shares is None else None, {table.label: unused} if unused else {})
 
 
 def _volume_column(table: Table, rows: LongTable) -> pd.DataFrame | None:

@@ -21,11 +21,18 @@ _LABELS |= {"year", "quarter", "fy", "fiscalyear", "fiscalquarter", "calendaryea
 
 def read_records(layout: Layout, source: Source | None) -> pd.DataFrame:
     """One table in its canonical form. Without a source, the same columns and no rows."""
+    return read_with_unused(layout, source)[0]
+
+
+def read_with_unused(layout: Layout, source: Source | None) -> tuple[pd.DataFrame, list[str]]:
+    """`read_records`, and the source's columns that it left out."""
     if source is None or (isinstance(source, pd.DataFrame) and source.empty):
         source = pd.DataFrame(columns=layout.required)
     table = read_membership(source) if layout is schema.MEMBERSHIP else read_table(source, layout)
     table.refuse_misspelt()
-    return _BUILDERS[layout.name](table)
+    rows = _BUILDERS[layout.name](table)
+    used = {*rows, *(french.RENAMED if layout in (schema.MARKET, schema.FACTORS) else ())}
+    return rows, [column for column in table.other_columns if snake_case(column) not in used]
 
 
 def _fundamentals(table: Table) -> pd.DataFrame:
@@ -102,10 +109,25 @@ def _factors(table: Table) -> pd.DataFrame:
     return french.in_decimals(_by_date(table, _numbers(table, [], table.numeric_columns())))
 
 
+def _daily(table: Table) -> pd.DataFrame:
+    numbers = _numbers(table, [], [column for column in table.numeric_columns() if letters(column) not in _LABELS])
+    if len(table) and numbers.columns.empty:
+        raise InputError(f"{table.label} has no numbers. Add a column of them beside date and ticker.")
+    rows = pd.DataFrame({"ticker": table.identifiers()}, table.cells.index).join(_dates(table, "date", "known"))
+    table.refuse(rows["known"] < rows["date"], "known", "is before its date. Correct it, or clear it.")
+    rows = rows.assign(known=rows["known"].fillna(rows["date"])).join(numbers)
+    return one_row_per(table, rows, ["ticker", "date", "known"])
+
+
 def _keys(table: Table, *dates: str) -> pd.DataFrame:
-    rows = pd.DataFrame({"ticker": table.identifiers().astype("str")}, table.cells.index)
-    for column in dates:
-        days = table.dates(column, optional=column in ("filed", "end")) if column in table else pd.NaT
+    tickers = pd.DataFrame({"ticker": table.identifiers().astype("str")}, table.cells.index)
+    return tickers.join(_dates(table, *dates))
+
+
+def _dates(table: Table, *columns: str) -> pd.DataFrame:
+    rows = pd.DataFrame(index=table.cells.index)
+    for column in columns:
+        days = table.dates(column, optional=column in ("filed", "end", "known")) if column in table else pd.NaT
         rows[column] = pd.Series(days, rows.index).astype("datetime64[ns]")
     return rows
 
@@ -142,4 +164,5 @@ _BUILDERS: dict[str, Callable[[Table], pd.DataFrame]] = {
     "sectors": _sectors,
     "market": _market,
     "factors": _factors,
+    "daily": _daily,
 }

@@ -20,6 +20,8 @@ BALANCES = (
 )
 ITEMS = (*FLOWS, *BALANCES, "shares")
 
+FRENCH_RATE = "RF"  # among the factors until it is moved to the market; in capitals, as no factor's name is
+
 MAX_TICKERS = 20_000
 MAX_CELLS = 200_000_000  # dates x tickers, and so also the rows of any table
 
@@ -90,4 +92,4 @@ SECTORS = market_layout("sectors", ("ticker", "date", "sector"), date=("start", 
 MARKET = market_layout("market", ("date",), ("benchmark", "nasdaq", "risk_free"))
 FACTORS = market_layout("factors", ("date",))
 DAILY = replace(market_layout("daily", ("ticker", "date"), ("known",)), dates=("date", "known"))
-OPTIONAL_TABLES = (FUNDAMENTALS, MEMBERSHIP, SPLITS, DELISTINGS, COMPANIES, SECTORS, MARKET, FACTORS)
+OPTIONAL_TABLES = (FUNDAMENTALS, MEMBERSHIP, SPLITS, DELISTINGS, COMPANIES, SECTORS, MARKET, FACTORS, DAILY)

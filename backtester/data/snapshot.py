@@ -88,6 +88,33 @@ class Snapshot:
             values = np.where(values > 0, values, np.nan) * self._splits_since(counted)
         return pd.DataFrame(values, pd.RangeIndex(1 - quarters, 1, name="quarter"), self.universe)
 
+    def daily(self, name: str, days: int | None = None) -> pd.DataFrame:
+        """Dates x universe, like `prices`: a column of the `daily` table, or only its last `days` rows.
+
+        A value stands in the row of its date, or of the last trading day before it. It appears on the trading day
+        after its date, or after its `known` date, so today's row is empty. Nothing is carried forward: the rest is NaN.
+        "volume" is the prices' column, in shares as traded, and is known at the day's own close.
+        """
+        if days is not None and (not isinstance(days, int | np.integer) or days < 1):
+            raise ValueError(f"daily() needs a whole number of days, 1 or more; got {days!r}.")
+        past, count = self._past, len(self._past.calendar)
+        first = 0 if days is None else max(count - int(days), 0)
+        if name == "volume" and past.volume is not None:
+            return self._by_day(past.volume[first:].T[self._columns].T)
+        if past.daily is not None and name in past.daily.values:
+            return self._by_day(past.daily.matrix(name, range(first, count), self._columns))
+        names = ", ".join(self.daily_names)
+        remedy = f"Choose from: {names}." if names else "Add a daily table to the dataset, or volume to its prices."
+        raise ValueError(
+            f"daily() has no column {name!r}. {remedy}" + (past.left_out and f" Left out: {past.left_out}")
+        )
+
+    @property
+    def daily_names(self) -> list[str]:
+        """The names that `daily` takes."""
+        past = self._past
+        return [*(past.daily.values if past.daily else ()), *(() if past.volume is None else ["volume"])]
+
     @property
     def measures(self) -> list[str]:
         """The columns of `ratios` that the dataset gave ready-made."""

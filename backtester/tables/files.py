@@ -10,12 +10,12 @@ from backtester.errors import InputError
 from backtester.output.folders import TABLE_SUFFIXES
 from backtester.tables.headers import meant_for
 
-_OTHER_DATA_SUFFIXES = (".txt", ".xls", ".ods", ".json", ".gz", ".zip", ".pq", ".feather")
+DATA_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".xls", ".ods", ".json", ".gz", ".zip", ".pq", ".feather")
 
 
 def find_files(folder: Path, present: Iterable[Path], names: Iterable[str]) -> dict[str, Path]:
     """The file of each named table among those `present`. A file that was meant as a table is never passed over."""
-    files = sorted(path for path in present if path.suffix.lower() in TABLE_SUFFIXES + _OTHER_DATA_SUFFIXES)
+    files = sorted(path for path in present if path.suffix.lower() in DATA_SUFFIXES)
     found = {}
     for name in names:
         paths = [path for path in files if path.stem.lower() == name and path.suffix.lower() in TABLE_SUFFIXES]

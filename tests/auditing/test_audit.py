@@ -84,6 +84,14 @@ def test_a_leaking_column_is_named_even_when_the_score_hides_it():
     assert "column 'analyst_view'" in finding
 
 
+def test_a_leaking_daily_column_is_named():
+    market = small_market()
+    hints = future_returns(market).stack().rename("hint").rename_axis(["date", "ticker"]).reset_index()
+    daily = backtester.Dataset.from_frames(market.adj_close, daily=hints).daily
+    (finding,) = too_good_to_be_true(backtester.backtest(Noise(), replace(market, daily=daily)))
+    assert "daily column 'hint'" in finding
+
+
 def test_a_leaking_feature_is_named():
     class Leaky(LearningStrategy):
         def features(self, past):

@@ -15,7 +15,8 @@ from backtester.tables import cells
 
 PRICES = pd.DataFrame(10.0, pd.bdate_range("2024-01-02", periods=6), ["AAA", "BBB", "CCC.B", "DDD"])
 CLOSES = "observation_date,INDEX\n2024-01-01,\n2024-01-02,5\n2024-01-03,6\n"
-FRENCH = "Notes, with, more, commas, than, columns\n\n,Mkt-RF,SMB,RF\n20240102, -0.70, 0.20, 0.020\n20240103, 1.10,-99.99, 0.020\n"
+FRENCH = "Notes, with, more, commas, than, columns\n\n,Mkt-RF,SMB,RF\n"
+FRENCH += "20240102, -0.70, 0.20, 0.020\n20240103, 1.10,-99.99, 0.020\n"
 
 
 def dataset_with(folder, **texts):

@@ -60,6 +60,13 @@ def test_a_weekly_benchmark_nasdaq_or_factor_is_left_out_with_the_cause():
     assert list(metrics["attribution"]["loadings"]) == ["equal_weight"]
 
 
+@pytest.mark.real_data
+def test_the_form_of_a_benchmark_with_fridays_only(shared):
+    folder = shared.parent / "forms/sparse-benchmark"
+    metrics = backtester.run(Noise(), folder, portfolio={"top": 1, "cost_bps": 0}).metrics
+    assert "benchmark" not in metrics and any("not daily" in note for note in metrics["notes"])
+
+
 def test_a_benchmark_that_misses_some_days_keeps_its_beta():
     levels = walk(DAYS)
     levels.iloc[1] = levels.iloc[0]  # the book is cash until its first fill

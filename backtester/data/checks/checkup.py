@@ -1,5 +1,6 @@
 """A dataset's health: its faults, its blemishes, and how much of the index it covers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,10 +10,12 @@ import pandas as pd
 from backtester.data.checks.blemishes import blemishes
 from backtester.data.checks.faults import TICKER_TABLES
 from backtester.data.checks.run_faults import run_faults
+from backtester.data.checks.vendor_files import import_advice
 from backtester.data.coverage import coverage_by_year, first_covered_day
-from backtester.data.dataset import Dataset, read_tables
-from backtester.data.folders import existing_folder, find_tables, read_description
+from backtester.data.dataset import Dataset
+from backtester.data.folders import existing_folder, find_tables, read_description, unused_files
 from backtester.data.history import History
+from backtester.data.reading import read_tables
 from backtester.defaults import MIN_COVERAGE
 from backtester.errors import InputError
 
@@ -29,6 +32,7 @@ class Checkup:
     without_reports: list[str] = field(default_factory=list)
     unmatched: dict[str, list[str]] = field(default_factory=dict)  # by table: neither priced nor members
     blemishes: pd.DataFrame = field(default_factory=pd.DataFrame)  # ticker, date, kind, detail
+    unused: list[str] = field(default_factory=list)  # a line for each file, or file's columns, that no run reads
 
     @property
     def passed(self) -> bool:
@@ -43,11 +47,11 @@ def check(folder: str | Path, min_coverage: float = MIN_COVERAGE) -> Checkup:
     folder = existing_folder(folder)
     try:
         description = read_description(folder)
-        tables, faults = read_tables(find_tables(folder))
+        tables, faults = read_tables(files := find_tables(folder))
     except InputError as error:
-        return Checkup([str(error)])
+        return Checkup([f"{error}{import_advice(folder)}"])
     if "adj_close" not in tables:
-        return Checkup(faults)
+        return Checkup([faults[0] + import_advice(folder), *faults[1:]])
 
     dataset = Dataset(**tables, **description)
     history = History.of(dataset)
@@ -67,4 +71,13 @@ def check(folder: str | Path, min_coverage: float = MIN_COVERAGE) -> Checkup:
         without_reports=list(members.difference(dataset.fundamentals["ticker"].unique())),
         unmatched={name: tickers for name, tickers in strangers.items() if tickers},
         blemishes=blemishes(dataset),
+        unused=[*unused_files(folder, files.values()), *_left_out(dataset)],
     )
+
+
+def _left_out(dataset: Dataset) -> Iterator[str]:
+    for file, columns in dataset.unused.items():
+        yield f"{Path(file).name}: {', '.join(columns)}"
+    for what, fault in (("The volume column", dataset.volume_fault), ("The daily table", dataset.daily_fault)):
+        if fault:
+            yield f"{what}: {fault}"

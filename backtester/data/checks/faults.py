@@ -5,20 +5,23 @@ from typing import Any
 
 import pandas as pd
 
+from backtester.data.schema import FRENCH_RATE
+
 MAX_RATE = 0.25  # US bills peaked at 17%, so anything higher is a percentage
 MAX_TYPICAL_FACTOR_MOVE = 0.05
-TICKER_TABLES = ("fundamentals", "membership", "splits", "delistings", "companies", "sectors")
+TICKER_TABLES = ("fundamentals", "membership", "splits", "delistings", "companies", "sectors", "daily")
 
 
-def find_faults(tables: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]:
-    """A message for each fault. `tables` are a dataset's fields, and `labels` name the ones given."""
+def find_faults(name: str, tables: Mapping[str, Any]) -> Iterator[str]:
+    """A message for each fault of the named table. `tables` are a dataset's fields."""
     checks = {"fundamentals": _early_filings, "market": _rate_in_percent, "factors": _factors_in_percent}
-    for name, label in labels.items():
-        if name in checks:
-            yield from (f"{label}: {fault}" for fault in checks[name](tables[name]))
-        if name in TICKER_TABLES and "adj_close" in tables and tables[name] is not None:
-            faults = _stray_tickers(name, pd.Index(tables[name]["ticker"].unique()), tables["adj_close"].columns)
-            yield from (f"{label}: {fault}" for fault in faults)
+    if name in checks:
+        yield from checks[name](tables[name])
+    if name in TICKER_TABLES and "adj_close" in tables:
+        tickers = pd.Index(tables[name]["ticker"].unique()).astype("str")
+        yield from _stray_tickers(name, tickers, tables["adj_close"].columns)
+    if name == "daily" and "volume" in tables[name] and tables.get("volume") is not None:
+        yield "it has a volume column, and so have the prices. Rename or remove this one."
 
 
 def _early_filings(reports: pd.DataFrame) -> Iterator[str]:
@@ -44,7 +47,7 @@ def _rate_in_percent(market: pd.DataFrame) -> Iterator[str]:
 
 
 def _factors_in_percent(factors: pd.DataFrame) -> Iterator[str]:
-    typical = factors.abs().median()
+    typical = factors.drop(columns=FRENCH_RATE, errors="ignore").abs().median()
     if len(large := typical[typical > MAX_TYPICAL_FACTOR_MOVE]):
         yield (
             f"{large.index[0]} moves by {large.iloc[0]:g} on a typical day, which looks like percent. "
@@ -63,7 +66,7 @@ def _stray_tickers(table: str, tickers: pd.Index, priced: pd.Index) -> Iterator[
         yield f"the ticker '{pairs[0][0]}' is '{pairs[0][1]}' in prices{more}. Spell it one way."
     elif table == "membership" and tickers.empty:
         yield "there are no members. Add rows, or leave the table out to make every priced ticker one."
-    elif table in ("membership", "fundamentals", "sectors") and 0 < len(unpriced) == len(tickers):
+    elif table in ("membership", "fundamentals", "sectors", "daily") and 0 < len(unpriced) == len(tickers):
         yield (
             f"none of its tickers ({', '.join(tickers[:3])} ...) is in prices ({', '.join(priced[:3])} ...). "
             "Use the same tickers in every table."
