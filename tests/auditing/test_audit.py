@@ -119,8 +119,8 @@ def test_where_plausible_ends(leak, caught):
 def test_a_ledger_that_loses_money_is_caught(monkeypatch):
     rebalance = Ledger.rebalance
 
-    def skimming(ledger, weights):
-        rebalance(ledger, weights)
+    def skimming(ledger, *orders):
+        rebalance(ledger, *orders)
         ledger.positions *= 1 - 1e-5
 
     assert audit._replay_gaps(backtester.backtest(Noise(), small_market(), overlay={})) == []
