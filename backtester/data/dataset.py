@@ -49,7 +49,7 @@ class Dataset:
         """Read a folder of tables. A fault raises `InputError`, naming the file, the row and the remedy."""
         folder = existing_folder(folder)
         description = read_description(folder)
-        return cls._faultless(find_tables(folder), **description)
+        return cls.from_sources(find_tables(folder), **description)
 
     @classmethod
     def from_frames(
@@ -88,10 +88,11 @@ class Dataset:
             "factors": factors,
             "daily": daily,
         }
-        return cls._faultless(sources, name=name, simulated=simulated)
+        return cls.from_sources(sources, name=name, simulated=simulated)
 
     @classmethod
-    def _faultless(cls, sources: Mapping[str, Source | None], **description: Any) -> "Dataset":
+    def from_sources(cls, sources: Mapping[str, Source | None], **description: Any) -> "Dataset":
+        """Build a dataset from a file or a DataFrame for each table, by its name. The first fault is raised."""
         tables, faults = read_tables(sources)
         if faults:
             raise InputError(faults[0])

@@ -75,7 +75,9 @@ def add_delistings(imported: Imported, rows: pd.DataFrame) -> None:
     prices = imported.frames["prices"]
     priced = prices.notna()
     last = priced[::-1].idxmax()[priced.any()]
-    rows = _by_ticker(rows).sort_values("date").groupby("ticker").agg({"date": "last", "return": "last", "failed": "any"})
+    rows = (
+        _by_ticker(rows).sort_values("date").groupby("ticker").agg({"date": "last", "return": "last", "failed": "any"})
+    )
     rows = rows[rows.index.isin(last.index) & rows["date"].between(prices.index[0], prices.index[-1])]
     if rows.empty:
         imported.assumed.append("No delisting is in these files: a company that ends is sold at its last price.")

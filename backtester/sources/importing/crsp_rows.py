@@ -1,12 +1,16 @@
 """CRSP's tables, in the legacy and the current (CIZ) layouts, as typed rows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from backtester.data.schema import MAX_CELLS, MAX_TICKERS
 from backtester.errors import InputError
@@ -29,6 +33,7 @@ _CIZ = {
     "ending": ("mbrenddt",),
 }
 _NUMBERS = ("vol", "cfacshr", "cfacpr", "dlyfacprc")
+_CODES = pa.array([point + letter for point in ("", ".") for letter in ascii_uppercase])
 _NAMING = ("ticker", "comnam", "permco")
 
 
@@ -40,7 +45,7 @@ def _layout(name: str, required: tuple[str, ...], optional: tuple[str, ...] = ()
         aliases=_CIZ,
         key="permno",
         dates=("date", "dlstdt", "start", "ending", "namedt"),
-        texts=("permno", *_NAMING, "dlydelflg", "delactiontype"),
+        texts=(*_NAMING, "dlydelflg", "delactiontype"),
         row_names=("permno", "date"),
         open_ended=("ending",),
         max_keys=MAX_TICKERS,
@@ -81,7 +86,7 @@ def tables(paths: Sequence[Path], layout: Layout) -> Iterator[Table]:
 
 def whole_numbers(table: Table, column: str) -> np.ndarray:
     """An identifier such as PERMNO, whether saved as 10001 or 10001.0."""
-    values = table.numbers([column])[:, 0]
+    values = _numbers(table, column)
     table.refuse(~((values > 0) & (values < 2**31) & (values % 1 == 0)), column, "is not an identifier. Correct it.")
     return values.astype(np.int32)
 
@@ -92,8 +97,11 @@ def days(table: Table, column: str, optional: bool = False) -> np.ndarray:
 
 def without_codes(table: Table, *columns: str) -> Table:
     """SAS writes its kinds of missing value as a letter, with or without a point before it."""
-    texts = [table.cells[c] for c in columns if c in table and not pd.api.types.is_numeric_dtype(table.cells[c])]
-    cleared = {text.name: text.mask(text.astype("str").str.fullmatch(r"\s*\.?[A-Z]\s*")) for text in texts}
+    cleared = {}
+    for column in columns:
+        if not pd.api.types.is_numeric_dtype(table.cells[column]):
+            text = pa.array(table.cells[column].astype("str"))
+            cleared[column] = pd.array(pc.if_else(pc.is_in(text, _CODES), None, text), dtype="str")
     return replace(table, cells=table.cells.assign(**cleared))
 
 
@@ -146,7 +154,12 @@ def _keys(table: Table, date: str) -> pd.DataFrame:
 def _numbers(table: Table, column: str) -> np.ndarray:
     if column not in table or table.cells[column].isna().all():
         return np.full(len(table), np.nan)
-    return without_codes(table, column).numbers([column])[:, 0]
+    table = without_codes(table, column)
+    if table.separator == ",":  # WRDS's own spelling: no need to search millions of whole numbers for a decimal mark
+        with suppress(pa.ArrowInvalid):
+            plain = pa.array(table.cells[column]).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            table = replace(table, cells=table.cells.assign(**{column: plain}))
+    return table.numbers([column])[:, 0]
 
 
 def _returns(table: Table, column: str) -> np.ndarray:

@@ -57,7 +57,9 @@ def _sorted_out(paths: list[Path]) -> list[list[Path]]:
 def _add_stocks(imported: Imported, daily: list[Path], ends: list[Path], names: list[Path]) -> None:
     rows = crsp_rows.read_daily(daily)
     crsp.add_prices(imported, rows.quotes)
-    crsp.add_delistings(imported, pd.concat([rows.delistings, *map(crsp_rows.delisting_rows, tables(ends, DELISTINGS))]))
+    crsp.add_delistings(
+        imported, pd.concat([rows.delistings, *map(crsp_rows.delisting_rows, tables(ends, DELISTINGS))])
+    )
     named = map(crsp_rows.name_rows, tables([path for path in names if path not in daily], NAMES))
     companies = crsp.companies(pd.concat([rows.names, *named]))
     imported.frames["companies"] = companies[companies["ticker"].isin(imported.frames["prices"].columns)]
@@ -79,7 +81,9 @@ def _add_reports(imported: Imported, quarters: list[Path], links: list[Path]) ->
         reports = reports.assign(ticker=reports["tic"])
         imported.assumed.append("Without a link table, reports go by tic, which is a company's latest symbol.")
     else:
-        raise InputError("Symbols get reused, so CRSP and Compustat are joined by their link table. Add ccmxpf_lnkhist.")
+        raise InputError(
+            "Symbols get reused, so CRSP and Compustat are joined by their link table. Add ccmxpf_lnkhist."
+        )
     reports = reports[reports["ticker"].notna() if prices is None else reports["ticker"].isin(prices.columns)]
     if reports.empty:
         raise InputError(f"No report in {quarters[0]} has a ticker or a link to these prices. Check the downloads.")
