@@ -65,6 +65,7 @@ def import_data(
         if Path(onto or "").expanduser().resolve() == folder.resolve():
             raise InputError(f"{folder} has {replaced[0]} already, which would be lost. Use another --out.")
         imported.assumed.append(f"These files' {' and '.join(replaced)} stand in place of those in {onto}.")
+    description |= {"split_adjusted": True} if imported.split_adjusted else {}
     dataset = Dataset.from_sources(own | imported.frames, **{"name": folder.resolve().name} | description)
     faults = list(run_faults(dataset))
     return Import(dataset, dataset.save(folder), imported.assumed, faults)

@@ -37,6 +37,7 @@ class Dataset:
     factors: pd.DataFrame  # by date: daily returns
     name: str = "dataset"
     simulated: bool = False
+    split_adjusted: bool = False  # raw_close and shares are adjusted for later splits: only their product is real
     sectors: pd.DataFrame | None = None  # ticker, date, sector: from that day on
     volume: pd.DataFrame | None = None  # the shape of `adj_close`: shares as traded
     volume_fault: str | None = None  # why the volume column of the prices was left out, if it was
@@ -111,6 +112,7 @@ class Dataset:
                     table = table.rename_axis("date").reset_index() if "ticker" not in table else table
                     write_table(staging, name, table)
             description = {"format": self._format(), "name": self.name, "simulated": self.simulated}
+            description |= {"split_adjusted": True} if self.split_adjusted else {}
             (staging / "dataset.toml").write_text(tomli_w.dumps(description), encoding="utf-8")
         return folder
 
@@ -156,7 +158,7 @@ class Dataset:
     def _format(self) -> int:
         """The lowest that holds the dataset, so that earlier releases read all that they can."""
         is_newer = any(table is not None for table in (self.volume, self.sectors, self.daily))
-        return NEWEST_FORMAT if is_newer or (self.fundamentals["months"] == 6).any() else FORMAT
+        return NEWEST_FORMAT if is_newer or self.split_adjusted or (self.fundamentals["months"] == 6).any() else FORMAT
 
     def _closes(self) -> dict[str, pd.DataFrame]:
         return {"adj_close": self.adj_close} | ({} if self.raw_close is None else {"raw_close": self.raw_close})

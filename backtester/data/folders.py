@@ -16,7 +16,12 @@ from backtester.tables.headers import meant_for
 
 T = TypeVar("T")
 
-_SETTINGS = {"format": (int, "a whole number"), "name": (str, "text"), "simulated": (bool, "true or false")}
+_SETTINGS = {
+    "format": (int, "a whole number"),
+    "name": (str, "text"),
+    "simulated": (bool, "true or false"),
+    "split_adjusted": (bool, "true or false"),
+}
 
 
 def existing_folder(folder: str | Path) -> Path:
@@ -74,7 +79,7 @@ def unused_files(folder: Path, used: Collection[Path]) -> list[str]:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    """The dataset's `name` and `simulated`."""
+    """The dataset's `name` and flags."""
     with _opening(folder):
         path = Swap(folder).committed().get("dataset.toml")
     try:
@@ -89,4 +94,7 @@ def read_description(folder: Path) -> dict[str, Any]:
     if not FORMAT <= (version := given.get("format", FORMAT)) <= NEWEST_FORMAT:
         remedy = "Upgrade backtester." if version > NEWEST_FORMAT else f"Write format = {FORMAT}."
         raise InputError(f"{path} says format {version}, and this version reads up to {NEWEST_FORMAT}. {remedy}")
-    return {"name": given.get("name", folder.resolve().name), "simulated": given.get("simulated", False)}
+    return {
+        "name": given.get("name", folder.resolve().name),
+        **{flag: given.get(flag, False) for flag in ("simulated", "split_adjusted")},
+    }

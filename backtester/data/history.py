@@ -28,6 +28,7 @@ class History:
     volume: np.ndarray | None  # shares as traded
     members: np.ndarray  # one share class for each company
     has_membership: bool
+    split_adjusted: bool  # then the level of raw_close foretells splits, and no strategy may see it
     filings: Filings
     splits: pd.DataFrame  # date, column, ratio; by date
     payouts: pd.DataFrame  # day, column, price: what holders got at a delisting; by day
@@ -65,6 +66,7 @@ class History:
             raw_close=None if dataset.raw_close is None else array(dataset.raw_close),
             volume=None if dataset.volume is None else array(dataset.volume),
             members=members,
+            split_adjusted=dataset.split_adjusted,
             has_membership=dataset.membership is not None,
             filings=Filings.of(dataset.fundamentals, tickers, max_age_days),
             splits=splits.loc[splits["column"] >= 0, ["date", "column", "ratio"]].sort_values(["date", "column"]),

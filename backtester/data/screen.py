@@ -35,7 +35,7 @@ class Screen:
     def faults(self, history: History) -> Iterator[str]:
         """A message, with its remedy, for each filter that the data cannot support."""
         filings = history.filings
-        if self.min_price and history.raw_close is None:
+        if self.min_price and (history.raw_close is None or history.split_adjusted):
             yield (
                 "universe.min_price needs closes as traded, since adjusted ones depend on later splits. "
                 "Add a raw_close column to the prices, or remove the setting."

@@ -177,7 +177,7 @@ class Snapshot:
         if len(closes):
             closes /= closes[-1].copy()  # an adjusted close's own level depends on later dividends
             as_traded = self._as_traded()
-            closes *= np.where(np.isnan(as_traded), 1.0, as_traded)
+            closes *= np.where(np.isnan(as_traded) | self._past.split_adjusted, 1.0, as_traded)
         return closes
 
     def _by_day(self, closes: np.ndarray) -> pd.DataFrame:

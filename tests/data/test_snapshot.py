@@ -1,10 +1,12 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from kit import closes, frame, small_market, snapshot
 
+import backtester
 from backtester import Dataset
 from backtester.auditing.altered_future import scrambled
 
@@ -153,3 +155,13 @@ def test_a_snapshot_carries_no_later_value_even_in_its_private_parts():
     for name, part in vars(first._past).items():
         other = getattr(second._past, name)
         assert part.equals(other) if hasattr(part, "equals") else pickle.dumps(part) == pickle.dumps(other), name
+
+
+def test_a_level_that_is_adjusted_for_later_splits_is_hidden(tmp_path):
+    market = backtester.simulate_market(companies=20, years=2)
+    adjusted = Dataset.read(replace(market, split_adjusted=True).save(tmp_path))
+    past = backtester.snapshot(adjusted, "2024-06-03")
+    assert past.prices.iloc[-1].eq(1).all()
+    assert past.ratios["market_cap"].equals(backtester.snapshot(market, "2024-06-03").ratios["market_cap"])
+    with pytest.raises(backtester.InputError, match="later splits"):
+        backtester.backtest("value", adjusted, universe={"min_price": 5})

@@ -1,10 +1,10 @@
 import pytest
+from backtester.strategies.cluster_forest import ClusterForest
 from kit import QUICK, quick
 from sklearn.naive_bayes import GaussianNB
 
 import backtester
 from backtester.evaluation.signal import RankICs, rank_ics
-from backtester.strategies.cluster_forest import ClusterForest
 
 
 def signal(**changes):

@@ -18,3 +18,4 @@ class Options:
 class Imported:
     frames: dict[str, pd.DataFrame] = field(default_factory=dict)  # by the keywords of `Dataset.from_frames`
     assumed: list[str] = field(default_factory=list)  # sentences for the user
+    split_adjusted: bool = False  # as the dataset's

@@ -56,7 +56,7 @@ def read(paths: list[Path], options: Options) -> Imported:
         frames["prices"] = prices.rename(columns={"close": "raw_close"})
         assumed.append(
             "Close, Volume and share counts are all adjusted for later splits. Market caps and dollar volumes are "
-            "right, but raw_close is not the price as traded: do not use universe.min_price."
+            "right, but raw_close is not the price as traded, so strategies do not see its level."
         )
     if "statements" in files:
         frames["fundamentals"] = _fundamentals(files["statements"], assumed)
@@ -69,7 +69,7 @@ def read(paths: list[Path], options: Options) -> Imported:
             companies = companies.merge(read_typed(files["industries"], INDUSTRIES).dropna(), how="left")
             assumed.append("Today's sectors are taken to have always held.")
         frames["companies"] = companies.drop(columns="industry_id")
-    return Imported(frames, assumed)
+    return Imported(frames, assumed, split_adjusted="prices" in frames)
 
 
 def _with_ticker(rows: pd.DataFrame, what: str, assumed: list[str]) -> pd.DataFrame:
