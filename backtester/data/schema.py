@@ -34,6 +34,11 @@ ALIASES = {
     "close": ("close_last", "close_price", "closing_price"),
     "period_end": ("period_end_date", "period_ending", "fiscal_period_end", "fiscal_date_ending"),
     "filed": ("filing_date", "filed_date", "date_filed", "filed_at", "filed_on", "publish_date"),
+    "known": (
+        *("known_date", "known_at", "known_on", "available", "available_date", "available_at", "available_on"),
+        *("filed", "filing_date", "released", "release_date", "published", "publish_date", "publication_date"),
+        *("as_of", "as_of_date"),
+    ),
     "revenue": ("revenues", "total_revenue"),
     "operating_cash_flow": ("cash_from_operations",),
     "capex": ("capital_expenditure", "capital_expenditures"),

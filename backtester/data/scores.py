@@ -16,8 +16,11 @@ from backtester.tables.table import Table
 ScoreSource: TypeAlias = str | Path | pd.DataFrame | pd.Series
 
 SCORES = replace(
-    market_layout("scores", ("date",), ("ticker", "score"), ticker=(*ALIASES["ticker"], "asset", "sid", "permno")),
+    market_layout(
+        "scores", ("date",), ("ticker", "score", "known"), ticker=(*ALIASES["ticker"], "asset", "sid", "permno")
+    ),
     value_noun="score",
+    dates=("date", "known"),
 )
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".gz", ".zip")
 _DAYS = 1 << 20  # more than there are between any two dates
@@ -51,7 +54,7 @@ class ScoreTable:
             raise InputError(f"{table.label} holds no scores. Give date, ticker, score, or a column for each ticker.")
         codes, tickers = pd.factorize(rows["ticker"])
         keys = codes * _DAYS + _day(rows["date"].to_numpy("datetime64[D]"))
-        order = np.argsort(keys)
+        order = np.argsort(keys, kind="stable")
         values = rows["score"].to_numpy()[order]
         label, tickers = label_of(source, SCORES), pd.Index(tickers, dtype=object)
         return cls(label, tickers, keys[order], values, is_screen, dates.min(), dates.max())
@@ -75,21 +78,31 @@ def _long(table: Table) -> tuple[pd.DataFrame, bool]:
             f"{table.label} has no 'score' column, and {len(candidates)} that could be it "
             f"({', '.join(candidates[:8])}). Name the one to trade on 'score'."
         )
+    if "rank" in candidates[0].lower():
+        raise InputError(
+            f"{table.label}: is 1 the best '{candidates[0]}' or the worst? Make higher better, and name it 'score'."
+        )
     values, is_screen = _values(table, candidates)
-    dates = np.asarray(table.dates("date"), "datetime64[ns]")
-    rows = pd.DataFrame({"ticker": table.identifiers(), "date": dates, "score": values[:, 0]}, table.cells.index)
-    return one_row_per(table, rows, ["ticker", "date"]), is_screen
+    rows = pd.DataFrame({"ticker": table.identifiers(), **_dates(table), "score": values[:, 0]}, table.cells.index)
+    return one_row_per(table, rows, ["ticker", "date", "of"]), is_screen
 
 
 def _wide(table: Table) -> tuple[pd.DataFrame, bool]:
     """An empty cell says nothing, so that a sparse table keeps its scores."""
     tickers = table.numeric_columns() or table.other_columns
     values, is_screen = _values(table, tickers)
-    wide = pd.DataFrame(values, table.cells.index).assign(date=np.asarray(table.dates("date"), "datetime64[ns]"))
-    wide = one_row_per(table, wide, ["date"]).set_index("date")
+    wide = pd.DataFrame(values, table.cells.index).assign(**_dates(table))
+    wide = one_row_per(table, wide, ["date", "of"]).drop(columns="of").set_index("date")
     row, column = np.nonzero(wide.notna().to_numpy())
     names = pd.Categorical.from_codes(column, tickers)
     return pd.DataFrame({"ticker": names, "date": wide.index[row], "score": wide.to_numpy()[row, column]}), is_screen
+
+
+def _dates(table: Table) -> dict[str, np.ndarray]:
+    """The day from which each row counts, which is the later of its own and of `known`; and the day that it is of."""
+    own = np.asarray(table.dates("date"), "datetime64[ns]")
+    known = np.asarray(table.dates("known", optional=True), "datetime64[ns]") if "known" in table else own
+    return {"date": np.fmax(own, known), "of": own}
 
 
 def _values(table: Table, columns: list[str]) -> tuple[np.ndarray, bool]:

@@ -70,6 +70,7 @@ def test_false_in_a_table_is_never_bought(tmp_path):
         (LONG.assign(ticker=list("VWXYZ")), "None of the tickers"),
         (LONG.assign(date=pd.Timestamp("2031-01-01")).drop_duplicates("ticker"), "run from 2031-01-01"),
         (LONG.rename(columns={"score": "x"}).assign(y=1), "2 that could be it"),
+        (LONG.rename(columns={"score": "Rank"}), "best 'Rank' or the worst"),
         (LONG.assign(ticker="A"), "with other values"),
         (LONG.replace("GONE", "BRK.B"), "several ways"),
         (LONG.assign(score=None), "holds no scores"),
@@ -105,3 +106,11 @@ def test_every_command_takes_a_table(cli):
     assert cli("run", "reports/mine/config.toml", "--out", "again")[0] == 0
     assert Path("again/equity.csv").read_text() == Path("reports/mine/equity.csv").read_text()
     assert cli("audit", "mine.parquet", "--data", "market")[0] == 0
+
+
+@pytest.mark.parametrize("header", ["known", "Release Date", "filed"])
+def test_scores_and_daily_rows_wait_until_they_are_known(header):
+    late = LONG[:2].assign(**{header: ["2020-06-02", None]})
+    assert scores_at(late) == {"06-01": {"B": -2}, "08-31": {"A": 1}}
+    dataset = Dataset.from_frames(FLAT.adj_close, daily=late)
+    assert backtester.snapshot(dataset, "2020-06-01").daily("score").count().to_dict() == {"A": 0, "B": 1, "BRK.B": 0}
