@@ -42,6 +42,23 @@ class CrossSection:
         return np.where(deviation > ROUNDING, deviation, np.nan)
 
     @cached_property
+    def beta(self) -> np.ndarray:
+        """The slope of the last 252 daily returns on the mean of today's tradable. NaN for others, or under 20."""
+        closes = self._last(self._history.adj_close, VOLATILITY_DAYS + 1)[self.tradable]
+        returns = closes[:, 1:] / closes[:, :-1] - 1
+        known = ~np.isnan(returns)
+        returns[~known] = 0
+        market, count = returns.sum(axis=0) / np.maximum(known.sum(axis=0), 1), known.sum(axis=1)
+        total, squares = (known @ np.column_stack([market, market**2])).T
+        spread = count * squares - total**2
+        usable = (count >= MIN_RETURNS) & (spread > ROUNDING)
+        beta = np.full(len(self.tradable), np.nan)
+        beta[self.tradable] = (count * (returns @ market) - returns.sum(axis=1) * total) / np.where(
+            usable, spread, np.nan
+        )
+        return beta
+
+    @cached_property
     def dollar_volume(self) -> np.ndarray:
         """The median of close x volume, both as traded, on those of the last 63 trading days that have both.
 
