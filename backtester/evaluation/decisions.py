@@ -9,7 +9,7 @@ from backtester.scoring.decision import Decision
 
 OWN_COLUMNS = [
     *("date", "traded", "members", "priced", "coverage"),
-    *("scored", "share_scored", "positions", "rank_ic", "peer_rank_ic"),
+    *("scored", "share_scored", "positions", "rank_ic", "peer_rank_ic", "specific_ic"),
 ]
 STANDING_DIAGNOSTICS = ["k", "silhouette", "stability"]  # the file has these, if only empty
 

@@ -8,10 +8,13 @@ import pandas as pd
 from backtester.backtesting.backtest import Backtest
 from backtester.backtesting.provenance import Provenance
 from backtester.evaluation.decisions import decision_table
-from backtester.evaluation.luck import random_books, tested_book
+from backtester.evaluation.headline import Evidence, Headline
+from backtester.evaluation.luck import luck_test
 from backtester.evaluation.measurements import Measurements, measure
-from backtester.evaluation.signal import describe_signal, rank_ics
+from backtester.evaluation.panel import Panel, thin_decisions
+from backtester.evaluation.signal import describe_signal
 from backtester.evaluation.verdict import Verdict, verdict
+from backtester.evaluation.wider import wider_book
 
 
 class RunMetrics(Measurements):
@@ -32,17 +35,18 @@ class Evaluation:
 
 def evaluate(backtest: Backtest) -> Evaluation:
     """Measure a backtest, test it against luck, and judge it."""
-    timeline, config, equity = backtest.timeline, backtest.config, backtest.book.equity
+    timeline, config, walk, equity = backtest.timeline, backtest.config, backtest.walk, backtest.book.equity
     rate = timeline.daily_rates(equity.index)
-    tested = tested_book(backtest.book)
-    random = random_books(tested, config.seed)
-    luck, random_sharpes = random.test(tested.equity, rate)
-    ics = rank_ics(timeline, backtest.walk.decisions)
+    luck, random_sharpes, random = luck_test(backtest.book, config.seed)
+    signal, ics = describe_signal(Panel(timeline, walk.dates), walk.decisions)
     decisions = decision_table(backtest, ics)
-    measured = measure(backtest, decisions, describe_signal(timeline, backtest.walk.decisions, ics), luck, rate)
+    measured = measure(backtest, decisions, signal, luck, rate)
+    counted = ~thin_decisions(walk.decisions) & [len(decision.scores) > 0 for decision in walk.decisions]
+    evidence = Evidence.of(ics, counted, equity.index[-1], luck.p_value, signal.tilt)
+    wider = wider_book(backtest.book, config.seed) if evidence.headline is Headline.RANKING_WORKS else None
     metrics = RunMetrics(
         **dict(measured),
-        verdict=verdict(measured, decisions, config.min_coverage),
+        verdict=verdict(evidence, wider, measured, decisions, config.min_coverage),
         provenance=Provenance.of(config, timeline.dataset),
     )
     return Evaluation(metrics, decisions, rate, random.values, random_sharpes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from backtester.accounting.book import Book
 from backtester.backtesting.backtest import Backtest
-from backtester.evaluation.signal import THIN_COUNT, thin_decisions
+from backtester.evaluation.panel import THIN_COUNT, thin_decisions
 
 MANY = 0.1
 

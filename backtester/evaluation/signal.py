@@ -1,18 +1,14 @@
 """How well the scores ranked what came next, whatever the portfolio made of them."""
 
-from itertools import compress
-
 import numpy as np
 import pandas as pd
 
 from backtester.diagnostics import GROUP
-from backtester.evaluation.performance import NO_VARIANCE
-from backtester.record import Figure, Record
+from backtester.evaluation.inference import Estimate
+from backtester.evaluation.panel import Panel
+from backtester.evaluation.tilts import main_tilt, trait_correlations
+from backtester.record import UNKNOWN, Figure, Record
 from backtester.scoring.decision import Decision
-from backtester.scoring.timeline import Timeline
-
-MAX_T = 999  # an IC that never varies would have an infinite t
-THIN_COUNT = 30
 
 
 class RankICs(Record):
@@ -25,11 +21,16 @@ class RankICs(Record):
 
     @classmethod
     def of(cls, ics: pd.DataFrame) -> "RankICs":
-        (ic, t), (peer_ic, peer_t) = mean_and_t(ics["rank_ic"]), mean_and_t(ics["peer_rank_ic"])
-        return cls(rank_ic=ic, rank_ic_t=t, peer_rank_ic=peer_ic, peer_rank_ic_t=peer_t)
+        ic, peer_ic = Estimate.of(ics["rank_ic"]), Estimate.of(ics["peer_rank_ic"])
+        return cls(rank_ic=ic.mean, rank_ic_t=ic.t, peer_rank_ic=peer_ic.mean, peer_rank_ic_t=peer_ic.t)
 
 
 class Signal(RankICs):
+    rank_ic_interval: tuple[Figure, Figure] = (UNKNOWN, UNKNOWN)
+    specific_ic: Figure = UNKNOWN  # beyond sector, beta, volatility and size
+    specific_ic_t: Figure = UNKNOWN
+    detectable_ic: Figure = UNKNOWN  # the true IC that this run would find four times in five
+    tilt: str | None = None  # in words, if one of those explains much of the score
     decile_returns: list[Figure]  # the mean over periods, the lowest scores first
     # Mean rank correlations of the score with what else it may be a bet on:
     volatility_correlation: Figure
@@ -48,29 +49,16 @@ def correlation(first: np.ndarray, second: np.ndarray, ranked: bool = True) -> f
     return float(np.corrcoef(rankdata(pairs, axis=1) if ranked else pairs)[0, 1])
 
 
-def mean_and_t(values: pd.Series) -> tuple[float, float]:
-    """Periods do not overlap, so the plain standard error serves."""
-    error = values.std() / np.sqrt(max(values.count(), 1))
-    return values.mean(), float(np.clip(values.mean() / max(error, NO_VARIANCE), -MAX_T, MAX_T))
-
-
-def thin_decisions(decisions: list[Decision]) -> np.ndarray:
-    """Whether each scored under 30 companies, and under half as many as the fullest. It then counts in no figure."""
-    counts = np.array([len(decision.scores) for decision in decisions])
-    return (counts < THIN_COUNT) & (2 * counts < counts.max())
-
-
-def rank_ics(timeline: Timeline, decisions: list[Decision]) -> pd.DataFrame:
+def rank_ics(panel: Panel, decisions: list[Decision]) -> pd.DataFrame:
     """By decision: Spearman's correlation of scores with returns, fill to fill, and with those less their group's."""
-    table = pd.DataFrame(np.nan, pd.DatetimeIndex([each.date for each in decisions]), ["rank_ic", "peer_rank_ic"])
-    for row, (decision, thin) in enumerate(zip(decisions, thin_decisions(decisions), strict=True)):
-        if decision.date in timeline.holding_returns and not thin:
-            returns = timeline.holding_returns[decision.date].reindex(decision.scores.index)
-            table.iat[row, 0] = correlation(decision.scores.to_numpy(), returns.to_numpy())
-            if (groups := decision.diagnostics.columns.get(GROUP)) is not None:
-                relative = returns - returns.groupby(groups.reindex(returns.index).array).transform("mean")
-                table.iat[row, 1] = correlation(decision.scores.to_numpy(), relative.to_numpy())
-    return table
+    scores, tickers = panel.scores(decisions), panel.timeline.history.tickers
+    relative = np.full(scores.shape, np.nan)
+    for row, decision in enumerate(decisions):
+        if (groups := decision.diagnostics.columns.get(GROUP)) is not None:
+            returns = pd.Series(np.where(np.isnan(scores[row]), np.nan, panel.returns[row]))
+            relative[row] = returns - returns.groupby(groups.reindex(tickers).array).transform("mean")
+    ics = {"rank_ic": panel.rank_ics(scores, panel.returns), "peer_rank_ic": panel.rank_ics(scores, relative)}
+    return pd.DataFrame(ics, panel.dates)
 
 
 def quantile_means(scores: np.ndarray, returns: np.ndarray, quantiles: int) -> np.ndarray:
@@ -84,25 +72,27 @@ def quantile_means(scores: np.ndarray, returns: np.ndarray, quantiles: int) -> n
     return np.diff(np.interp(cuts, companies, sums)) / np.diff(cuts)
 
 
-def describe_signal(timeline: Timeline, decisions: list[Decision], ics: pd.DataFrame) -> Signal:
-    """`ics` is what `rank_ics` gave."""
-    deciles, tilts = [], []
-    previous = pd.Series(dtype=float)
-    for decision in compress(decisions, ~thin_decisions(decisions)):
-        scores, section = decision.scores, timeline.cross_section(decision.date)
-        if decision.date in timeline.holding_returns:
-            returns = timeline.holding_returns[decision.date].reindex(scores.index).to_numpy()
-            if (known := ~np.isnan(returns)).sum() >= 3:  # as for a correlation
-                deciles.append(quantile_means(scores.to_numpy()[known], returns[known], 10))
-        columns = timeline.history.tickers.get_indexer(scores.index)
-        others = section.volatility[columns], section.market_cap[columns], previous.reindex(scores.index).to_numpy()
-        tilts.append([correlation(scores.to_numpy(), other) for other in others])
-        previous = scores
-    volatility_tilt, size_tilt, persistence = pd.DataFrame(tilts).mean()
-    return Signal(
+def describe_signal(panel: Panel, decisions: list[Decision]) -> tuple[Signal, pd.DataFrame]:
+    """The figures, and the ICs by decision."""
+    scores = panel.scores(decisions)
+    ics = rank_ics(panel, decisions).assign(specific_ic=panel.specific_ics(scores, panel.returns))
+    ic, specific = Estimate.of(ics["rank_ic"]), Estimate.of(ics["specific_ic"])
+    deciles = [
+        quantile_means(own[known], returns[known], 10)
+        for own, returns, known in zip(scores, panel.returns, ~np.isnan(scores + panel.returns), strict=True)
+        if known.sum() >= 3  # as for a correlation
+    ]
+    correlations = trait_correlations(panel, scores)
+    signal = Signal(
         **dict(RankICs.of(ics)),
+        rank_ic_interval=ic.interval,
+        specific_ic=specific.mean,
+        specific_ic_t=specific.t,
+        detectable_ic=ic.detectable,
+        tilt=main_tilt(panel, scores, correlations),
         decile_returns=np.mean(deciles, axis=0).tolist() if deciles else [],
-        volatility_correlation=volatility_tilt,
-        size_correlation=size_tilt,
-        rank_persistence=persistence,
+        volatility_correlation=correlations["volatility"],
+        size_correlation=correlations["size"],
+        rank_persistence=Estimate.of(panel.rank_ics(scores[1:], scores[:-1])).mean,
     )
+    return signal, ics

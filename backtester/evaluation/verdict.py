@@ -1,4 +1,4 @@
-"""Three plain sentences on whether a result can be believed."""
+"""A few plain sentences on whether a result can be believed, and on what it could have seen."""
 
 from collections.abc import Iterator
 from math import isfinite, isnan
@@ -7,13 +7,13 @@ import pandas as pd
 
 from backtester.data.coverage import percent_down
 from backtester.defaults import MIN_COVERAGE
+from backtester.evaluation.headline import FEWEST_DECISIONS, FEWEST_YEARS, Evidence, Headline
+from backtester.evaluation.inference import Estimate, too_steady
 from backtester.evaluation.intervals import Bounds
 from backtester.evaluation.measurements import Measurements
+from backtester.evaluation.wider import Wider
 from backtester.record import Record
 
-MAX_P_VALUE = 0.05
-MIN_T = 2.0
-FEW_DECISIONS = 12
 SUSPECT_SHARPE_LEAD = 0.35  # over equal weight: a Sharpe of 0.9 where all members earn 0.55
 SUSPECT_RANK_IC = 0.15
 
@@ -23,39 +23,88 @@ class Verdict(Record):
     headline: str
     text: str
     weaknesses: list[str]
+    wider: Wider | None = None  # if the ranking works, and the portfolio does not show it
 
 
-def verdict(metrics: Measurements, decisions: pd.DataFrame, min_coverage: float) -> Verdict:
-    """Skill takes both a luck test with p under 0.05 and a rank IC with t over 2."""
-    p, t = metrics.luck.p_value, metrics.signal.rank_ic_t
-    beats_luck, ranks_well = p < MAX_P_VALUE, t > MIN_T
-    skill = beats_luck and ranks_well
-    headline = "Evidence of skill" if skill else "Inconclusive" if beats_luck or ranks_well else "No evidence of skill"
-    luck = (
-        "there is no Sharpe ratio to test"
-        if isnan(p)
-        else (f"{'only ' * beats_luck}{p:.1%} of random portfolios under the same rules had a Sharpe ratio as high")
-    )
-    ranking = (
-        "the rank IC cannot be tested"
-        if isnan(t)
-        else (
-            f"the rank IC of {metrics.signal.rank_ic:.3f} is {'' if ranks_well else 'not '}reliably above zero "
-            f"(t = {t:.1f})"
-        )
-    )
+def verdict(
+    evidence: Evidence, wider: Wider | None, metrics: Measurements, decisions: pd.DataFrame, min_coverage: float
+) -> Verdict:
+    headline, data = evidence.headline, metrics.data
+    leak = [] if data.simulated else list(_signs_of_a_leak(evidence, metrics))[:1]
     weaknesses = list(_weaknesses(metrics, decisions, min_coverage))
-    data = metrics.data
     coverage = (
         f"Prices covered {data.coverage:.1%} of members (at worst {data.lowest_coverage:.1%}), "
         f"and {data.share_scored:.1%} of the universe was scored"
     )
     sentences = [
-        f"{headline}: {luck}, {'and' if beats_luck == ranks_well else 'but'} {ranking}.",
+        f"{headline}: {_meaning(evidence, wider)}.",
+        *(f"But {sign}." for sign in leak),
+        _tests(evidence),
         _returns(metrics),
         coverage + (f"; note that {'; '.join(weaknesses)}." if weaknesses else "."),
     ]
-    return Verdict(skill=skill, headline=headline, text=" ".join(sentences), weaknesses=weaknesses)
+    return Verdict(
+        skill=headline is Headline.SKILL,
+        headline=headline.value,
+        text=" ".join(sentences),
+        weaknesses=leak + weaknesses,
+        wider=wider,
+    )
+
+
+def _meaning(evidence: Evidence, wider: Wider | None) -> str:
+    ic = evidence.ic
+    unseen = f"one under {ic.detectable:.3f} could easily have been missed"
+    match evidence.headline:
+        case Headline.TOO_SHORT:
+            return (
+                f"it rests on {evidence.decisions} decision{'s' * (evidence.decisions != 1)} over "
+                f"{evidence.years:.1f} years, and a verdict takes {FEWEST_DECISIONS} over {FEWEST_YEARS}"
+            )
+        case Headline.SKILL:
+            return "the scores rank returns, beyond any tilt, and the portfolio beats luck"
+        case Headline.RANKING_WORKS if wider:
+            return (
+                f"{wider.words}, at equal weights, would have {'led' if wider.lead > 0 else 'trailed'} its baseline by "
+                f"{100 * abs(wider.lead):.1f} points a year, at a luck p of {wider.p_value:.3f}"
+            )
+        case Headline.RANKING_WORKS:
+            return "even long and short by fifths, it does no better than luck"
+        case Headline.TILT:
+            return f"the scores favour {evidence.tilt}, and nothing reliable is left once such tilts are taken out"
+        case _ if isnan(ic.error):
+            return "the ranking cannot be tested"
+        case Headline.INCONCLUSIVE:
+            return f"the tests disagree; the true rank IC lies between {ic.interval[0]:.3f} and {ic.interval[1]:.3f}"
+    return f"a true rank IC above {ic.interval[1]:.3f} is ruled out, but {unseen}"
+
+
+def _tests(evidence: Evidence) -> str:
+    def reads(name: str, ic: Estimate) -> str:
+        if isnan(ic.error):
+            return f"{name} cannot be tested"
+        return f"{name} of {ic.mean:.3f} is {'' if ic.passes else 'not '}reliably above zero (t = {ic.t:.1f})"
+
+    p = evidence.luck_p_value
+    luck = (
+        f"{'only ' * evidence.beats_luck}{p:.1%} of random portfolios under the same rules had a Sharpe ratio as high"
+    )
+    return (
+        f"{reads('The rank IC', evidence.ic)}; {reads('the specific IC', evidence.specific_ic)}; "
+        f"{'there is no Sharpe ratio to test' if isnan(p) else luck}."
+    )
+
+
+def _signs_of_a_leak(evidence: Evidence, metrics: Measurements) -> Iterator[str]:
+    """Each must also be beyond chance, which a handful of companies can give any figure by."""
+    ic, lead = evidence.ic, metrics.strategy.sharpe - metrics.equal_weight.sharpe
+    for is_there, sign in (
+        (too_steady(ic, evidence.years), f"a rank IC this steady (t = {ic.t:.0f})"),
+        (ic.passes and ic.mean > SUSPECT_RANK_IC, f"a rank IC of {ic.mean:.2f}"),
+        (evidence.beats_luck and lead > SUSPECT_SHARPE_LEAD, f"a Sharpe ratio {lead:.2f} above equal weight's"),
+    ):
+        if is_there:
+            yield f"{sign} is a leak until shown otherwise, so run `backtester audit`"
 
 
 def _returns(metrics: Measurements) -> str:
@@ -83,8 +132,6 @@ def _weaknesses(metrics: Measurements, decisions: pd.DataFrame, min_coverage: fl
     data = metrics.data
     if data.simulated:
         yield "the data are simulated, and say nothing of real markets"
-    elif _too_good(metrics):
-        yield "a result this good is a leak until shown otherwise, so run `backtester audit`"
     if not data.has_membership:
         yield "there is no membership table, so every priced ticker counts and survivors may be over-represented"
     if data.undated_filings > 0:
@@ -99,10 +146,3 @@ def _weaknesses(metrics: Measurements, decisions: pd.DataFrame, min_coverage: fl
                 f"{what} was under {floor:.0%} at {len(low)} decision{'s' * (len(low) > 1)}{use} "
                 f"(down to {percent_down(worst[column])} on {worst['date']:%Y-%m-%d})"
             )
-    if (count := metrics.decisions) < FEW_DECISIONS:
-        yield f"it rests on only {count} decision{'s' * (count > 1)}"
-
-
-def _too_good(metrics: Measurements) -> bool:
-    lead = metrics.strategy.sharpe - metrics.equal_weight.sharpe
-    return lead > SUSPECT_SHARPE_LEAD or metrics.signal.rank_ic > SUSPECT_RANK_IC

@@ -86,7 +86,7 @@ def run_report(
         figures["regimes"] = charts.growth(equity.filter(["strategy", "overlay"]), regimes=regimes)
     over_time = {
         column: _by_decision(traded[column].dropna())
-        for column in [*decisions.columns.drop(OWN_COLUMNS), "positions"]
+        for column in [*decisions.columns.drop(OWN_COLUMNS, errors="ignore"), "positions"]
         if traded[column].count() > 1
     }
     if details.importance and len(traded) > 1:

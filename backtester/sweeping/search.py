@@ -11,6 +11,7 @@ from backtester.backtesting.session import Session
 from backtester.config import Config
 from backtester.errors import InputError, WorkersLost
 from backtester.evaluation.decisions import diagnostic_figures
+from backtester.evaluation.panel import Panel
 from backtester.evaluation.signal import rank_ics
 from backtester.progress import track
 from backtester.scoring.regimes import walk_regimes
@@ -84,7 +85,7 @@ class Search:
             regimes = walk_regimes(timeline, walk.dates, strategy.context, session.workers)
             if regimes is None:
                 raise InputError(f"The overlay cannot vary: {timeline.why_unusable('nasdaq')}.")
-        by_decision = rank_ics(timeline, walk.decisions).join(diagnostic_figures(walk.decisions))
+        by_decision = rank_ics(Panel(timeline, walk.dates), walk.decisions).join(diagnostic_figures(walk.decisions))
         baselines: dict[object, pd.Series] = {}
         for number in track(numbers, "Trading", len(numbers)):
             backtest = Backtest(self._configs[number], timeline, walk, regimes)

@@ -46,7 +46,7 @@ def test_a_newer_or_broken_result_is_refused(small_result, tmp_path):
 def test_the_smallest_runs_still_report(days, prices, tmp_path):
     result = backtester.run(Noise(), Dataset.from_frames(closes(days=70, **prices)[:days]), portfolio={"cost_bps": 0})
     assert not result.metrics["verdict"]["skill"]
-    assert "No evidence of skill" in (result.save(tmp_path) / "report.html").read_text()
+    assert "Too short to judge" in (result.save(tmp_path) / "report.html").read_text()
 
 
 def test_lapsed_orders_are_noted():

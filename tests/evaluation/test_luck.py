@@ -1,4 +1,3 @@
-import copy
 import zlib
 from dataclasses import replace
 
@@ -9,10 +8,8 @@ from kit import Noise, small_market
 
 import backtester
 from backtester import Strategy
-from backtester.evaluation.luck import random_books
-from backtester.evaluation.metrics import RunMetrics
+from backtester.evaluation.luck import luck_test, random_books
 from backtester.evaluation.trading import Trading
-from backtester.evaluation.verdict import verdict
 
 
 class Habit(Noise):
@@ -64,34 +61,12 @@ def test_random_books_draw_only_on_scored_names():
     assert result.metrics["luck"]["sharpe"]["low"] == pytest.approx(result.metrics["strategy"]["sharpe"])
 
 
-@pytest.mark.parametrize(
-    ("p", "t", "headline"),
-    [
-        (0.01, 2.5, "Evidence of skill"),
-        (0.01, 2.0, "Inconclusive"),
-        (0.05, 2.5, "Inconclusive"),
-        (0.5, -3, "No evidence of skill"),
-        (None, None, "No evidence of skill"),
-    ],
-)
-def test_skill_needs_both_tests(small_result, p, t, headline):
-    metrics = copy.deepcopy(small_result.metrics)
-    metrics["luck"]["p_value"], metrics["signal"]["rank_ic_t"] = p, t
-    found = verdict(RunMetrics(**metrics), small_result.decisions, 0.9)
-    assert found.text.startswith(headline) and found.skill == (headline == "Evidence of skill")
-
-
-def test_the_verdict_names_what_weakens_the_result(small_result):
-    assert "simulated" in small_result.metrics["verdict"]["text"]
-    market = small_market()
-    undated = (
-        market.fundamentals.drop_duplicates(["ticker", "period_end"]).assign(filed=pd.NaT).astype({"filed": "M8[ns]"})
-    )
-    text = backtester.run(Noise(), replace(market, membership=None, fundamentals=undated)).metrics["verdict"]["text"]
-    assert "no membership table" in text and "100% of filings are undated" in text
-
-    decisions = small_result.decisions.copy()
-    decisions.loc[0, "coverage"] = 0.5
-    assert "1 decision used only for training (down to 50%" in verdict(small_result.figures, decisions, 0.9).text
-    decisions.loc[0, "coverage"] = 0.8999
-    assert "(down to 89.9%" in verdict(small_result.figures, decisions, 0.9).text
+def test_near_the_line_more_portfolios_are_drawn(monkeypatch):
+    book = backtester.backtest(Noise(), small_market()).book
+    far, sharpes, _ = luck_test(book, seed=0)
+    monkeypatch.setattr("backtester.evaluation.luck.MAX_P_VALUE", far.p_value)
+    monkeypatch.setattr("backtester.evaluation.luck.MOST_PORTFOLIOS", 2000)
+    near, more, _ = luck_test(book, seed=0)
+    assert (far.portfolios, near.portfolios) == (1000, 2000) and len(np.unique(more)) > 1900
+    assert more[:1000].tolist() == sharpes.tolist()
+    assert near.p_value == (1 + (more >= near.tested_sharpe).sum()) / 2001

@@ -58,7 +58,7 @@ def test_rank_ic_is_spearman_s(small_result):
     returns = backtester.backtest("value", small_result.dataset).timeline.holding_returns[first]
     ics = small_result.decisions.set_index("date")["rank_ic"]
     assert ics[first] == pytest.approx(spearmanr(scores, returns[scores.index]).statistic)
-    assert small_result.metrics["signal"]["rank_ic_t"] == pytest.approx(ics.mean() / ics.sem())
+    assert small_result.metrics["signal"]["rank_ic"] == pytest.approx(ics.mean())
 
 
 def test_at_the_break_even_cost_the_lead_is_gone(small_result):

@@ -4,12 +4,13 @@ from kit import QUICK, quick
 from sklearn.naive_bayes import GaussianNB
 
 import backtester
+from backtester.evaluation.panel import Panel
 from backtester.evaluation.signal import RankICs, rank_ics
 
 
 def signal(**changes):
     backtest = backtester.backtest("demo", overlay="none", **changes)
-    return dict(RankICs.of(rank_ics(backtest.timeline, backtest.walk.decisions)))
+    return dict(RankICs.of(rank_ics(Panel(backtest.timeline, backtest.walk.dates), backtest.walk.decisions)))
 
 
 def test_it_finds_the_planted_signal_and_needs_peers_to():
