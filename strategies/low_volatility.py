@@ -1,6 +1,6 @@
 """Buy what has moved least."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import pandas as pd
 from pydantic import Field
@@ -9,6 +9,11 @@ from backtester import Snapshot, Strategy
 
 
 class LowVolatility(Strategy):
+    """Minus the deviation of a year's daily returns."""
+
+    source: ClassVar[str] = "Baker, Bradley and Wurgler"
+    year: ClassVar[int] = 2011
+
     days: Annotated[int, Field(ge=5)] = 252
 
     @property

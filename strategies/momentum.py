@@ -1,6 +1,6 @@
 """Buy what has risen most over the past year, leaving out the last month, which tends to reverse."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import pandas as pd
 from pydantic import Field
@@ -9,6 +9,11 @@ from backtester import Snapshot, Strategy
 
 
 class Momentum(Strategy):
+    """The return from twelve months ago to one month ago."""
+
+    source: ClassVar[str] = "Jegadeesh and Titman"
+    year: ClassVar[int] = 1993
+
     months: Annotated[int, Field(ge=2)] = 12
 
     @property

@@ -14,13 +14,14 @@ from backtester.data.dataset import Dataset
 from backtester.data.scores import is_score_table
 from backtester.defaults import DEMO
 from backtester.errors import InputError, suggestion
-from backtester.scoring.loading import built_in_folder
+from backtester.scoring.loading import built_in_folder, library_names
 from backtester.scoring.strategy import BaseStrategy
 
 Source: TypeAlias = str | Path | Mapping[str, Any] | BaseStrategy | type[BaseStrategy] | pd.DataFrame | pd.Series
 Data = str | Path | Dataset | None
 
 LARGEST_COUNT = 2**64
+LIBRARY_DATA = "data/sp500"  # as in the built-in configs
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def _read(source: str) -> tuple[str, dict[str, Any]]:
     if source in built_in:
         return source, tomllib.loads(built_in[source].read_text(encoding="utf-8"))
     if not path.is_file():
-        choices = [*built_in, *(str(config) for config in path.parent.glob("*.toml"))]
+        if source in library_names():
+            return source, {"data": LIBRARY_DATA, "strategy": {"use": source}}
+        choices = {*built_in, *library_names(), *(str(config) for config in path.parent.glob("*.toml"))}
         raise InputError(f"'{source}' is neither a config file nor a built-in config. {suggestion(source, choices)}")
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))

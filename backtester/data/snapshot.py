@@ -20,8 +20,15 @@ class Snapshot:
     It holds nothing later, and its tables are its own copies, built when first read.
     """
 
-    def __init__(self, history: History, date: pd.Timestamp, quarter_days: pd.DatetimeIndex) -> None:
+    def __init__(
+        self,
+        history: History,
+        date: pd.Timestamp,
+        quarter_days: pd.DatetimeIndex,
+        provides: frozenset[str] | None = None,
+    ) -> None:
         self.date = date
+        self.provides = _provided(history) if provides is None else provides
         self._past = history.until(date)
         self._quarter_days = quarter_days[: quarter_days.values.searchsorted(date.asm8, "right")]
         self._columns = self._past.universe(-1) if len(self._past.calendar) else np.array([], dtype=int)
@@ -109,6 +116,13 @@ class Snapshot:
             f"daily() has no column {name!r}. {remedy}" + (past.left_out and f" Left out: {past.left_out}")
         )
 
+    def dollar_volume(self, days: int) -> pd.DataFrame:
+        """The last `days` rows of dates x universe: close x volume, both as traded. NaN where either is unknown."""
+        volume = self.daily("volume", days)
+        if self._past.raw_close is None or self._past.split_adjusted:
+            return volume * np.nan
+        return volume * self._past.raw_close[-days:, self._columns]
+
     @property
     def daily_names(self) -> list[str]:
         """The names that `daily` takes."""
@@ -146,7 +160,7 @@ class Snapshot:
 
         raw_close = None if past.raw_close is None else filled(past.raw_close)
         past = replace(past, adj_close=filled(past.adj_close), raw_close=raw_close)
-        return Snapshot(past, self.date, self._quarter_days)
+        return Snapshot(past, self.date, self._quarter_days, self.provides)
 
     def earlier(self, n: int | None = None, *, months: int | None = None) -> "Snapshot":
         """The snapshot `n` quarters ago (one, unless given), or so many `months` ago, whatever the schedule.
@@ -166,7 +180,7 @@ class Snapshot:
         else:
             date = months_before(self._past.calendar, self.date, int(steps) * (3 if months is None else 1))
         before_data = min([self.date, *self._past.calendar[:1]]) - pd.Timedelta(days=1)
-        return Snapshot(self._past, date or before_data, days)
+        return Snapshot(self._past, date or before_data, days, self.provides)
 
     @cached_property
     def _figures(self) -> Figures:
@@ -200,3 +214,15 @@ class Snapshot:
         factors = np.ones(counted.shape)
         np.multiply.at(factors.T, company, np.where(later, splits["ratio"].to_numpy()[ours], 1.0).T)
         return factors
+
+
+def _provided(history: History) -> frozenset[str]:
+    """The items, measures and other columns that the dataset has at all. It says nothing of any company or date."""
+    values = history.filings.values
+    empty = np.isnan(values[:: len(values) // 100 + 1]).all(axis=0)  # a sample settles most, at little cost
+    empty[empty] = np.isnan(values[:, empty]).all(axis=0)
+    has = dict(zip(history.filings.names, ~empty, strict=True))
+    has["raw_close"] = history.raw_close is not None and not history.split_adjusted
+    has["market_cap"] = has.get("market_cap") or (has["shares"] and history.raw_close is not None)
+    has["volume"], has["sectors"] = history.volume is not None, len(history.sector_names) > 0
+    return frozenset(name for name, present in has.items() if present)

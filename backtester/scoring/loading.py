@@ -38,6 +38,25 @@ def built_in_folder() -> Path:
     return Path(inspect.getfile(importlib.import_module(BUILT_IN))).parent
 
 
+def library_names() -> list[str]:
+    """The published signals, each of which is a built-in."""
+    return list(_library())
+
+
+def _library() -> dict[str, type[BaseStrategy]]:
+    return dict(importlib.import_module(f"{BUILT_IN}.library").SIGNALS)
+
+
+def _built_in(name: str) -> type[BaseStrategy]:
+    modules = [module.name for module in pkgutil.iter_modules([str(built_in_folder())]) if not module.ispkg]
+    if name in modules:
+        return _only_class(importlib.import_module(f"{BUILT_IN}.{name}"), name, "")
+    if name not in (library := _library()):
+        choices = suggestion(name, {*modules, *library})
+        raise InputError(f"strategy.use: '{name}' is neither a .py file nor a built-in. {choices}")
+    return library[name]
+
+
 @dataclass
 class LoadedStrategy:
     """A strategy and its settings, in a form that can be sent to a worker."""
@@ -105,10 +124,7 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
             raise InputError("strategy.use: the scores were given in Python. Name a file of them, such as scores.csv.")
         if use.startswith("__main__."):
             raise InputError(f"strategy.use: {use} was defined in a notebook. Put it in a .py file, and name that.")
-        names = [module.name for module in pkgutil.iter_modules([str(built_in_folder())])]
-        if use not in names:
-            raise InputError(f"strategy.use: '{use}' is neither a .py file nor a built-in. {suggestion(use, names)}")
-        template = _only_class(importlib.import_module(f"{BUILT_IN}.{use}"), use, "")(**settings)
+        template = _built_in(use)(**settings)
     elif isinstance(use, type) and issubclass(use, BaseStrategy):
         with _blamed_on(f"{use.__name__} could not be set up"):
             template = use(**settings)
@@ -179,7 +195,8 @@ def _only_class(module: ModuleType, source: str, name: str) -> type[BaseStrategy
 
 def _address(kind: type) -> str:
     if kind.__module__.startswith(BUILT_IN):
-        return kind.__module__.rpartition(".")[2]
+        names = {signal: name for name, signal in _library().items()}
+        return names.get(kind, kind.__module__.rpartition(".")[2])
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
     return f"{file}:{kind.__qualname__}" if file else f"{kind.__module__}.{kind.__qualname__}"
 
