@@ -7,8 +7,12 @@ from typing import Any
 
 from backtester.api.request import Data, Request, Source
 from backtester.auditing.checks import Check, run_checks
+from backtester.auditing.opened_files import noting_files
 from backtester.backtesting.session import open_session
 from backtester.output import save_files
+from backtester.scoring.loading import UNSAVED_TABLE
+
+NAMED_FILES = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -17,6 +21,7 @@ class Audit:
     data: str
     simulated: bool
     checks: list[Check]
+    unvouched: list[str]  # the table of scores, or the files that the strategy opened
 
     @property
     def findings(self) -> list[str]:
@@ -32,8 +37,16 @@ class Audit:
             status = "FAILED" if check.findings else "skipped" if check.skipped else "passed"
             lines += [f"{status:8}{check.name}{f': {check.skipped}' * bool(check.skipped)}"]
             lines += [f"{'':10}{finding}" for finding in check.findings]
-        count = len(self.findings)
-        return "\n".join([*lines, "", f"{count} finding{'s' * (count > 1)}." if count else "No leak found."])
+        lines.append("")
+        if count := len(self.findings):
+            lines.append(f"{count} finding{'s' * (count > 1)}.")
+        if self.unvouched:
+            more = len(self.unvouched) - NAMED_FILES
+            names = ", ".join(self.unvouched[:NAMED_FILES]) + f" and {more:,} more" * (more > 0)
+            lines.append(
+                f"The audit cannot vouch for {names}: it cannot tell when anything outside the dataset became known."
+            )
+        return "\n".join(lines if count or self.unvouched else [*lines, "No leak found."])
 
     def save(self, folder: str | Path) -> Path:
         return save_files(folder, {"audit.txt": f"{self!r}\n"}, "audit")
@@ -53,8 +66,15 @@ def audit(
 
     request = Request.of(config, data, settings, changes)
     checked = request.config()
+    files: set[str] = set()
     with open_session(request.dataset, jobs, cache) as session:
-        strategy = session.strategy(checked)
-        done = session.backtest(checked, strategy)
-    dataset = done.timeline.dataset
-    return Audit(request.name, dataset.name, dataset.simulated, run_checks(done, strategy, jobs or cpu_count()))
+        with noting_files(files):
+            strategy = session.strategy(checked)
+        dataset = session.timeline(checked).dataset  # read here, so that its files are not taken for the strategy's
+        with noting_files(files):
+            done = session.backtest(checked, strategy)
+    checks, probed_files = run_checks(done, strategy, jobs or cpu_count())
+    unvouched = sorted(files | probed_files)
+    if strategy.table:
+        unvouched = ["the table of scores" if strategy.use == UNSAVED_TABLE else strategy.use]
+    return Audit(request.name, dataset.name, dataset.simulated, checks, unvouched)

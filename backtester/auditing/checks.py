@@ -1,5 +1,6 @@
 """The leak audit: the same decisions, made again under changes that should not matter."""
 
+import copy
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -26,25 +27,34 @@ class Check:
     skipped: str = ""  # why it could not be made
 
 
-def run_checks(backtest: Backtest, strategy: LoadedStrategy, jobs: int) -> list[Check]:
-    """Every check of the audit, with at most `jobs` probes at a time."""
+def run_checks(backtest: Backtest, strategy: LoadedStrategy, jobs: int) -> tuple[list[Check], set[str]]:
+    """Every check of the audit, with at most `jobs` probes at a time, and the files that the strategy opened."""
     scored = [decision.date for decision in backtest.walk.decisions if len(decision.scores)]
     # The last decision has the least future to leak.
     places = np.linspace(0, max(len(scored) - 2, 0), PROBED_DECISIONS).astype(int)
     dates = pd.DatetimeIndex(scored)[np.unique(places)]
-    altered = [Probe(dates[[n]], future) for n in range(len(dates)) for future in ("cut off", "scrambled")]
-    probes = [Probe(dates), Probe(dates), Probe(dates[::-1]), *altered]
+    run = Outcome({each.date: each.scores for each in backtest.walk.decisions if each.date in dates}, {}, {}, set())
+    altered = [Probe(dates, "cut off"), Probe(dates, "scrambled")]
     uncached = replace(strategy, context=replace(strategy.context, cache=Cache(enabled=False)), keep_state=True)
+    dataset = copy.copy(backtest.timeline.dataset)  # it is pickled while this thread goes on using the original
 
-    def run_probe(number: int) -> Outcome:
-        return run_in_fresh_process(number, backtest.timeline.dataset, backtest.config, uncached, probes[number])
+    def run_probe(number: int, probe: Probe) -> Outcome:
+        return run_in_fresh_process(number, dataset, backtest.config, uncached, probe)
 
     with ThreadPoolExecutor(jobs) as threads:
-        first, again, backwards, *others = track(threads.map(run_probe, range(len(probes))), "Auditing", len(probes))
-    if first.error:
-        raise InputError(first.error)
+        running = threads.map(run_probe, (2, 3, 4), [*altered, Probe(dates[::-1])])
+        whole_run = [
+            Check("plausible", list(too_good_to_be_true(backtest))),
+            Check("replays in vectorbt", [] if why_no_replay() else _replay_gaps(backtest), why_no_replay()),
+        ]
+        *others, backwards = track(running, "Auditing", 3)
+        # Where three fresh processes agree with the backtest, it is repeatable. Else two plain runs tell the cause.
+        first = again = run
+        if any(_moved(run, outcome, "") for outcome in (*others, backwards)):
+            first, again = track(threads.map(run_probe, (0, 1), [Probe(dates)] * 2), "Finding the cause", 2)
+    for error in first.errors.values():
+        raise InputError(error)
 
-    run = Outcome({each.date: each.scores for each in backtest.walk.decisions if each.date in dates})
     repeatable = Check("repeatable", _moved(first, again, "between two runs. Seed random draws with self.context.seed"))
     order = _moved(first, backwards, "with the order in which dates are visited. Keep no state between dates")
     order = order or _moved(
@@ -57,14 +67,14 @@ def run_checks(backtest: Backtest, strategy: LoadedStrategy, jobs: int) -> list[
     ]
     unsteady = "the scores are not repeatable" if repeatable.findings else ""
     unordered = unsteady or ("the scores depend on the order of dates" if order else "")
-    return [
+    checks = [
         repeatable,
         Check("independent of date order", [] if unsteady else order, unsteady),
         Check("blind to the future", [] if unordered else future, unordered),
         _check_regimes(backtest, altered, others),
-        Check("plausible", list(too_good_to_be_true(backtest))),
-        Check("replays in vectorbt", [] if why_no_replay() else _replay_gaps(backtest), why_no_replay()),
+        *whole_run,
     ]
+    return checks, {file for outcome in (first, backwards, *others) for file in outcome.files}
 
 
 def _moved(expected: Outcome, found: Outcome, circumstance: str) -> list[str]:
@@ -73,8 +83,9 @@ def _moved(expected: Outcome, found: Outcome, circumstance: str) -> list[str]:
         before, after = expected.scores[date].align(scores)
         moved = before.index[~np.isclose(before, after.astype(float), rtol=1e-9, atol=1e-12)]
         if len(moved):
+            error = found.errors.get(date, "")
             findings.append(
-                f"{date:%Y-%m-%d}: {len(moved)} scores (first {moved[0]}) differ {circumstance}. {found.error}".strip()
+                f"{date:%Y-%m-%d}: {len(moved)} scores (first {moved[0]}) differ {circumstance}. {error}".strip()
             )
     return findings
 
@@ -85,10 +96,10 @@ def _check_regimes(backtest: Backtest, probes: list[Probe], outcomes: list[Outco
         return Check(name, [], "the dataset has no nasdaq")
     findings = []
     for probe, outcome in zip(probes, outcomes, strict=True):
-        if outcome.regimes is not None:
-            expected, found = backtest.regimes[: probe.dates[0]].align(outcome.regimes, join="inner")
+        for date, regimes in outcome.regimes.items():
+            expected, found = backtest.regimes[:date].align(regimes, join="inner")
             if not expected.equals(found):
-                findings.append(f"Regimes up to {probe.dates[0]:%Y-%m-%d} differ when later data are {probe.future}.")
+                findings.append(f"Regimes up to {date:%Y-%m-%d} differ when later data are {probe.future}.")
     return Check(name, findings)
 
 

@@ -11,12 +11,14 @@ import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
 from backtester.data.snapshot import Snapshot
+from backtester.evaluation.inference import Estimate, too_steady
 from backtester.evaluation.signal import correlation
 
 MAX_MEAN_IC = 0.3  # real signals average under 0.1
 MAX_SINGLE_IC = 0.85  # volatility reaches about 0.7 in a crash
 MAX_TOP_PERCENTILE = 0.8  # a rank IC of 0.2 puts the ten best scores near 0.65
 DAILY_DAYS = 63  # how far back the latest value of a sparse daily column is sought
+MIN_STEADY_DECISIONS = 12  # with fewer, chance alone can give a large t
 MIN_Z = 5.0  # standard errors, so that a small universe cannot get there by chance
 
 
@@ -41,9 +43,10 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
         places = returns[decision.scores.index].dropna().rank()
         top_places += list((places.iloc[: min(10, len(places) // 4)] - 0.5) / max(len(places), 1))
 
-    found = {
-        title: _implausible(pd.DataFrame(rows, columns=["date", "ic", "count"])) for title, rows in records.items()
-    }
+    ics = {title: pd.DataFrame(rows, columns=["date", "ic", "count"]) for title, rows in records.items()}
+    # A simulated market's planted signal may be as steady as its maker likes.
+    real = not timeline.dataset.simulated
+    found = {title: _implausible(each) or (_too_steady(each) if real else None) for title, each in ics.items()}
     if not found.get("The score") and top_places:
         mean = np.mean(top_places)
         if mean > MAX_TOP_PERCENTILE and (mean - 0.5) * np.sqrt(12 * len(top_places)) > MIN_Z:
@@ -62,6 +65,15 @@ def _rank_ics(table: pd.DataFrame, returns: pd.Series) -> Iterator[tuple[str, fl
     for name, values in zip(table.columns, table.to_numpy(dtype=float, na_value=np.nan).T, strict=True):
         if not np.isnan(ic := correlation(values, following)):
             yield name, ic, int((~np.isnan(values)).sum())
+
+
+def _too_steady(ics: pd.DataFrame) -> str | None:
+    if len(ics) < MIN_STEADY_DECISIONS:
+        return None
+    years = len(ics) * ics["date"].diff().median() / pd.Timedelta(days=365.25)
+    if too_steady(ic := Estimate.of(ics["ic"]), years):
+        return f"its rank IC of {ic.mean:.2f} is too steady to be true, at t = {ic.t:.1f} over {years:.1f} years"
+    return None
 
 
 def _implausible(ics: pd.DataFrame) -> str | None:

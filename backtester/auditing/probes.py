@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.opened_files import noting_files
 from backtester.config import Config
 from backtester.data.dataset import Dataset
 from backtester.errors import InputError
@@ -25,8 +26,9 @@ class Probe(NamedTuple):
 
 class Outcome(NamedTuple):
     scores: dict[pd.Timestamp, pd.Series]
-    regimes: pd.Series | None = None
-    error: str = ""
+    regimes: dict[pd.Timestamp, pd.Series]  # by the date after which the data were changed
+    errors: dict[pd.Timestamp, str]
+    files: set[str]  # that the strategy opened
 
 
 def run_in_fresh_process(
@@ -45,16 +47,28 @@ def run_in_fresh_process(
 
 
 def _run(dataset: Dataset, config: Config, strategy: LoadedStrategy, probe: Probe) -> Outcome:
-    date, workers, regimes = probe.dates[0], Workers(jobs=1, quiet=True), None
-    if probe.future != "intact":
-        dataset = cut_off(dataset, date) if probe.future == "cut off" else scrambled(dataset, date, config.seed)
-    timeline = Timeline(dataset, config)
-    if probe.future != "intact":
+    outcome, workers = Outcome({}, {}, {}, set()), Workers(jobs=1, quiet=True)
+
+    def score(timeline: Timeline, dates: pd.DatetimeIndex) -> None:
+        try:
+            with noting_files(outcome.files):
+                walk = score_dates(strategy, timeline, dates, workers)
+            outcome.scores.update({decision.date: decision.scores for decision in walk.decisions})
+        except InputError as error:
+            outcome.scores.update(dict.fromkeys(dates, pd.Series()))
+            outcome.errors.update(dict.fromkeys(dates, str(error)))
+
+    if probe.future == "intact":
+        score(Timeline(dataset, config), probe.dates)
+        return outcome
+    # Earliest first, so that the process has never held the true future of the date that it scores.
+    for date in probe.dates.sort_values():
+        altered = cut_off(dataset, date) if probe.future == "cut off" else scrambled(dataset, date, config.seed)
+        timeline = Timeline(altered, config)
         refits = timeline.schedule.quarter_days
         if len(year := refits[refits <= date][-4:]):
             regimes = walk_regimes(timeline, year, strategy.context, workers, until=date)
-    try:
-        walk = score_dates(strategy, timeline, probe.dates, workers)
-    except InputError as error:
-        return Outcome(dict.fromkeys(probe.dates, pd.Series()), regimes, str(error))
-    return Outcome({decision.date: decision.scores for decision in walk.decisions}, regimes)
+            if regimes is not None:
+                outcome.regimes[date] = regimes
+        score(timeline, pd.DatetimeIndex([date]))
+    return outcome

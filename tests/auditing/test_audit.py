@@ -17,7 +17,7 @@ pytestmark = pytest.mark.xdist_group("vectorbt")  # it compiles once for each pr
 
 def failed(source, **options):
     result = backtester.audit(source, small_market(), jobs=2, **options)
-    assert result.passed == (not result.findings)
+    assert result.passed == (not result.findings) and not result.unvouched
     return {check.name for check in result.checks if check.findings}
 
 
@@ -114,6 +114,27 @@ def test_where_plausible_ends(leak, caught):
             return noise + truth * (0.22 if leak == "ic 0.2" else 99 * (past.date == pd.Timestamp("2022-03-03")))
 
     assert bool(list(too_good_to_be_true(backtester.backtest(Partly(), market)))) == caught
+
+
+@pytest.mark.parametrize(
+    ("simulated", "share", "caught"), [(False, 0.12, True), (True, 0.12, False), (False, 0, False)]
+)
+def test_a_modest_ic_that_is_too_steady_is_a_finding_on_real_data(simulated, share, caught):
+    market = replace(backtester.simulate_market(signal=0, companies=500, years=5), simulated=simulated)
+    future = (market.adj_close.shift(-22) / market.adj_close.shift(-1)).rank(axis=1, pct=True)
+    scores = share * future + np.random.default_rng(0).random(future.shape)
+    findings = too_good_to_be_true(backtester.backtest(scores, market, rebalance="monthly"))
+    assert ["too steady" in text for text in findings] == [True] * caught
+
+
+def test_state_that_shows_only_forwards_is_caught(monkeypatch):
+    class Smoothing(Noise):
+        def score(self, past):
+            is_later, self.last = past.date > getattr(self, "last", past.date), past.date
+            return super().score(past) + is_later
+
+    monkeypatch.setattr(audit, "PROBED_DECISIONS", 2)
+    assert failed(Smoothing()) == {"independent of date order"}
 
 
 def test_a_ledger_that_loses_money_is_caught(monkeypatch):
