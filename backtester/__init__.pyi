@@ -8,6 +8,7 @@ from .api.picks import Picks as Picks, picks as picks
 from .api.regimes import Regimes as Regimes, regimes as regimes
 from .api.result import Result as Result
 from .api.run import run as run
+from .api.signal import SignalStudy as SignalStudy, signal as signal
 from .api.snapshot import snapshot as snapshot
 from .api.sweep import Sweep as Sweep, sweep as sweep
 from .clustering.peers import PeerGroups as PeerGroups, PeerMethod as PeerMethod, find_peers as find_peers

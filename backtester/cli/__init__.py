@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from backtester.cli import backtests, cache, check, fetch, import_data, markets, new, picks
+from backtester.cli import backtests, cache, check, fetch, import_data, markets, new, picks, signal
 from backtester.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (
     backtests.run,
+    signal.signal,
     backtests.sweep,
     backtests.audit,
     picks.picks,

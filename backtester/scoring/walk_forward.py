@@ -3,6 +3,7 @@
 The dates are independent, so they run in parallel.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from backtester.config import Config
 from backtester.data.history import History
+from backtester.data.snapshot import Snapshot
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers
 from backtester.scoring.decision import Decision, Walk
@@ -40,10 +42,7 @@ def walk_forward(
     if not timeline.schedule.can_fill(walk.decisions[0].date):
         raise InputError("Too little history: the only decision falls on the last day, so no order can fill.")
     if all(decision.scores.empty for decision in walk.decisions):
-        raise InputError(
-            f"{strategy.name} scored no company at any decision. Does the dataset have what it reads? "
-            "Valuation ratios need fundamentals with shares, and raw_close in prices."
-        )
+        raise _scored_nobody(strategy)
     late_start = timeline.late_start(config, history_days, walk.dates[0])
     return replace(walk, notes=[late_start, *walk.notes]) if late_start else walk
 
@@ -66,9 +65,54 @@ def score_dates(
     return Walk(list(workers.map(task, timeline.history, dates, "Scoring")))
 
 
-def _score(strategy: LoadedStrategy, schedule: Schedule, history: History, date: pd.Timestamp) -> Decision:
+def score_together(
+    rules: Sequence[tuple[LoadedStrategy, pd.DatetimeIndex]], timeline: Timeline, workers: Workers
+) -> list[Walk | InputError]:
+    """Each rule's walk over its own dates, or why it has none.
+
+    A date has one snapshot, whose tables are built once for all the rules. So none of them may change those.
+    """
+    dates = sorted({date for _, own in rules for date in own})
+    task = partial(_score_each, rules, timeline.schedule)
+    by_date = list(workers.map(task, timeline.history, dates, "Scoring")) if dates else []
+    walks: list[Walk | InputError] = []
+    for number, (strategy, _) in enumerate(rules):
+        outcomes = [each[number] for each in by_date if number in each]
+        decisions = [each for each in outcomes if isinstance(each, Decision)]
+        if failures := [each for each in outcomes if isinstance(each, InputError)]:
+            walks.append(failures[0])
+        else:
+            walks.append(Walk(decisions) if any(len(each.scores) for each in decisions) else _scored_nobody(strategy))
+    return walks
+
+
+def _scored_nobody(strategy: LoadedStrategy) -> InputError:
+    return InputError(
+        f"{strategy.name} scored no company at any decision. Does the dataset have what it reads? "
+        "Valuation ratios need fundamentals with shares, and raw_close in prices."
+    )
+
+
+def _score_each(
+    rules: Sequence[tuple[LoadedStrategy, pd.DatetimeIndex]], schedule: Schedule, history: History, date: pd.Timestamp
+) -> dict[int, Decision | InputError]:
     past = schedule.snapshot(history, date)
-    universe = past.universe.copy(deep=True)
+    outcomes: dict[int, Decision | InputError] = {}
+    for number, (strategy, dates) in enumerate(rules):
+        if date in dates:
+            try:
+                outcomes[number] = _decide(strategy, past, history)
+            except InputError as error:
+                outcomes[number] = type(error)(*error.args)  # without the traceback, which would keep the snapshot
+    return outcomes
+
+
+def _score(strategy: LoadedStrategy, schedule: Schedule, history: History, date: pd.Timestamp) -> Decision:
+    return _decide(strategy, schedule.snapshot(history, date), history)
+
+
+def _decide(strategy: LoadedStrategy, past: Snapshot, history: History) -> Decision:
+    date, universe = past.date, past.universe.copy(deep=True)
     if universe.empty:
         return Decision(date)
     with strategy.fresh(date) as user:

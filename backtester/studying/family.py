@@ -1,0 +1,48 @@
+"""P-values that allow for how many signals were tried, and what each signal then shows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from backtester.evaluation.inference import LEVEL, Estimate, too_steady
+
+MIN_YEARS, MIN_DECISIONS = 3, 12
+SIGNIFICANT = 1 - LEVEL
+
+
+def adjusted(p_values: Sequence[float]) -> np.ndarray:
+    """Holm's: the chance of any false discovery is at most the level, however the signals are correlated.
+
+    A signal without a p-value was tried too, and counts.
+    """
+    if len(p_values) == 1:
+        return np.array(p_values)
+    from statsmodels.stats.multitest import multipletests
+
+    return np.where(np.isnan(p_values), np.nan, multipletests(np.nan_to_num(p_values, nan=1), method="holm")[1])
+
+
+def is_too_short(years: float, decisions: int) -> bool:
+    return years < MIN_YEARS or decisions < MIN_DECISIONS
+
+
+def finding(rank: Estimate, specific: Estimate, adjusted_p: float, years: float, decisions: int, real: bool) -> str:
+    """One or two sentences. `real` is whether the data are."""
+    if is_too_short(years, decisions):
+        return f"Too short to judge: {decisions} decisions over {years:.1f} years."
+    if real and too_steady(rank, years):
+        return f"A leak until shown otherwise: no real signal has an IC this steady (t = {rank.t:.0f})."
+    if adjusted_p < SIGNIFICANT:
+        if rank.mean < 0:
+            return "It ranks backwards: low scores did better."
+        if specific.passes:
+            return "It ranks stocks, also after sector, beta, volatility and size."
+        return "It may be a tilt: the IC does not pass once sector, beta, volatility and size are taken out."
+    if rank.p_value < SIGNIFICANT:
+        return "Inconclusive: its IC would pass alone, but not as one of the signals tried."
+    if specific.passes:
+        return "Inconclusive: the specific IC passes, and the rank IC does not."
+    return (
+        f"No evidence that it ranks stocks. An IC above {rank.interval[1]:.3f} is ruled out, and one under "
+        f"{rank.detectable:.3f} could well have been missed."
+    )
