@@ -12,6 +12,7 @@ import pandas as pd
 from backtester.backtesting.backtest import Backtest
 from backtester.data.snapshot import Snapshot
 from backtester.evaluation.inference import Estimate, too_steady
+from backtester.evaluation.panel import Panel
 from backtester.evaluation.signal import correlation
 
 MAX_MEAN_IC = 0.3  # real signals average under 0.1
@@ -26,9 +27,8 @@ def too_good_to_be_true(backtest: Backtest) -> Iterator[str]:
     timeline = backtest.timeline
     records: dict[str, list[tuple[pd.Timestamp, float, int]]] = defaultdict(list)
     top_places = []
-    for decision in backtest.walk.decisions:
-        if (returns := timeline.holding_returns.get(decision.date)) is None:
-            continue
+    for decision, following in zip(backtest.walk.decisions, Panel(timeline, backtest.walk.dates).returns, strict=True):
+        returns = pd.Series(following, timeline.history.tickers)
         past = timeline.schedule.snapshot(timeline.history, decision.date)
         inputs = {
             "The score": decision.scores.to_frame(),

@@ -67,15 +67,6 @@ class Timeline:
             }
         return self._label_returns[spacing]
 
-    @cached_property
-    def holding_returns(self) -> dict[pd.Timestamp, pd.Series]:
-        """By decision, what a holder of each company in its universe got from its fill to the next one's."""
-        return {
-            date: self.valuation.returns(self.history.universe(each.day), each.fill, each.next_fill)
-            for date, each in self.schedule.periods.items()
-            if each.fill is not None and each.next_fill is not None
-        }
-
     def why_unusable(self, name: str, since: pd.Timestamp | None = None) -> str | None:
         """What keeps a column of the market table from being used as a daily series, if anything."""
         if self.history.market_series(name) is None:

@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-import backtester
 from backtester.evaluation import performance as metrics, spells
 from backtester.evaluation.attribution import attribution
 from backtester.evaluation.intervals import intervals
@@ -55,7 +54,8 @@ def test_metrics_agree_with_empyrical(small_result):
 def test_rank_ic_is_spearman_s(small_result):
     first = small_result.scores["date"].iloc[0]
     scores = small_result.scores[small_result.scores["date"] == first].set_index("ticker")["score"]
-    returns = backtester.backtest("value", small_result.dataset).timeline.holding_returns[first]
+    closes = small_result.dataset.adj_close.ffill().shift(-1).loc[small_result.scores["date"].unique()[:2]]
+    returns = closes.iloc[1] / closes.iloc[0] - 1
     ics = small_result.decisions.set_index("date")["rank_ic"]
     assert ics[first] == pytest.approx(spearmanr(scores, returns[scores.index]).statistic)
     assert small_result.metrics["signal"]["rank_ic"] == pytest.approx(ics.mean())
