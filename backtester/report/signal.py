@@ -114,5 +114,5 @@ def _choices(figures: SignalFigures) -> str:
         return ""
     return (
         f"Over {len(ts)} ways to build the spread, its t runs from {number(min(ts), '.1f')} to "
-        f"{number(max(ts), '.1f')}, and is above 2 in {sum(t > 2 for t in ts)}."
+        f"{number(max(ts), '.1f')}, and is above 2 in {sum(t > 2 for t in ts) or 'none'}."
     )

@@ -57,7 +57,8 @@ def _choices(choices: list[Choice]) -> Chart:
             "schedule": [each.schedule.capitalize() for each in choices],
         }
     )
-    ts, labels = np.array([each.t for each in choices]), []
+    ts = np.array([each.t for each in choices])
+    labels: list[str] = []
     with canvas(wide=True, height=3.2, left=1.2) as (chart, axes):
         axes.axvspan(-2, 2, color=BAND, alpha=0.4, linewidth=0)
         for (_, taken), colour in zip(options.items(), PALETTE, strict=False):

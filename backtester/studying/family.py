@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from backtester.evaluation.headline import FEWEST_DECISIONS, FEWEST_YEARS
 from backtester.evaluation.inference import LEVEL, Estimate, too_steady
 
-MIN_YEARS, MIN_DECISIONS = 3, 12
 SIGNIFICANT = 1 - LEVEL
 
 
@@ -23,7 +23,7 @@ def adjusted(p_values: Sequence[float]) -> np.ndarray:
 
 
 def is_too_short(years: float, decisions: int) -> bool:
-    return years < MIN_YEARS or decisions < MIN_DECISIONS
+    return years < FEWEST_YEARS or decisions < FEWEST_DECISIONS
 
 
 def finding(rank: Estimate, specific: Estimate, adjusted_p: float, years: float, decisions: int, real: bool) -> str:

@@ -14,6 +14,7 @@ from backtester.backtesting.terms import account_of
 from backtester.errors import InputError
 from backtester.evaluation.inference import Estimate
 from backtester.evaluation.panel import Panel
+from backtester.evaluation.performance import DAYS_IN_YEAR
 from backtester.evaluation.signal import quantile_means
 from backtester.scoring.regimes import walk_regimes
 from backtester.studying import breakdown, known
@@ -138,7 +139,7 @@ class Study:
 
 
 def _years(start: datetime.date, end: datetime.date) -> float:
-    return (end - start).days / 365.25
+    return (end - start).days / DAYS_IN_YEAR
 
 
 def _quantile_means(scores: np.ndarray, returns: np.ndarray) -> list[float]:
