@@ -26,7 +26,9 @@ def worthless(panel: Panel, traits: np.ndarray, random: np.random.Generator) -> 
         lasting[:, row] = PERSISTENCE * lasting[:, row - 1] + np.sqrt(1 - PERSISTENCE**2) * lasting[:, row]
     years = panel.dates.year - panel.dates.year[0]
     for bet in bets:
-        tilt = random.normal(size=panel.sectors.max() + 2)[panel.sectors] + traits @ random.normal(0, 3, traits.shape[2])
+        tilt = random.normal(size=panel.sectors.max() + 2)[panel.sectors] + traits @ random.normal(
+            0, 3, traits.shape[2]
+        )
         bet += tilt * random.choice([-1, 1], years.max() + 1)[years, None]
     return [*fresh, *lasting, *bets]
 

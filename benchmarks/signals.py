@@ -20,7 +20,7 @@ if __name__ == "__main__":
     show("the same again", bench.backtester(*momentum, "--data", arguments.data), theirs)
     bench.empty_cache()
     show("the library, empty cache", bench.backtester("signal", "library", "--data", arguments.data), theirs)
-    for companies in (900, 9000) if arguments.large else ():
+    for companies in (500, 5000) if arguments.large else ():
         bench.empty_cache()
         market = ("--data", "demo", "--set", f"demo.companies={companies}", "--set", "demo.years=20")
         show(f"momentum beyond value, {companies} companies", bench.backtester(*momentum, *market))

@@ -28,6 +28,8 @@ def is_too_short(years: float, decisions: int) -> bool:
 
 def finding(rank: Estimate, specific: Estimate, adjusted_p: float, years: float, decisions: int, real: bool) -> str:
     """One or two sentences. `real` is whether the data are."""
+    if not decisions:
+        return "Nothing to judge: no decision has three companies with a return and scores that are not all equal."
     if is_too_short(years, decisions):
         return f"Too short to judge: {decisions} decisions over {years:.1f} years."
     if real and too_steady(rank, years):

@@ -35,8 +35,9 @@ class Subject:
         return type(self.strategy.template).__module__.startswith(BUILT_IN) and not self.strategy.learns
 
     def is_same(self, other: "Subject") -> bool:
-        """Whether they are one strategy under one name, such as a library signal that was also asked for."""
-        return (self.name, self.strategy.use) == (other.name, other.strategy.use)
+        """Whether they are one built-in rule, under one name and with the same settings."""
+        ours, theirs = ((each.name, each.strategy.use, each.strategy.settings) for each in (self, other))
+        return self.shares_snapshots and other.shares_snapshots and ours == theirs
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,8 @@ class Scored:
 
     @cached_property
     def rankings(self) -> dict[pd.Timestamp, Ranking]:
-        dates = set(self.panel.dates[self.active])
+        """On the dates that have a company for each side of a spread."""
+        dates = set(self.panel.dates[(~np.isnan(self.scores)).sum(axis=1) >= 2])
         return {each.date: ranking_of(each, self.panel.timeline) for each in self.walk.decisions if each.date in dates}
 
 

@@ -19,7 +19,9 @@ def closes():
     """Fifty companies that never die, over five years."""
     days = pd.bdate_range("2015-01-01", "2019-12-31", name="date")
     returns = np.random.default_rng(0).normal(0, 0.015, (len(days), 50))
-    return pd.DataFrame(50 * np.exp(returns.cumsum(axis=0)), days, pd.Index([f"T{n}" for n in range(50)], name="ticker"))
+    return pd.DataFrame(
+        50 * np.exp(returns.cumsum(axis=0)), days, pd.Index([f"T{n}" for n in range(50)], name="ticker")
+    )
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +57,9 @@ def test_a_spread_is_the_backtest_of_the_same_book(study, weights):
 
 def test_the_usual_choices_give_the_spreads_own_t(study):
     figures = study.figures.signals["momentum"]
-    ts = {(each.quantiles, each.weighting, each.sector_neutral, each.schedule): each.t for each in figures.detail.choices}
+    ts = {
+        (each.quantiles, each.weighting, each.sector_neutral, each.schedule): each.t for each in figures.detail.choices
+    }
     assert len(set(ts.values())) == 36
     assert ts[5, "equal", False, "monthly"] == pytest.approx(figures.spreads["equal"].before_costs.t)
     assert sum(each.decisions for each in figures.detail.by_year.values()) == figures.decisions
@@ -73,7 +77,9 @@ def test_ics_and_quantile_means_equal_those_of_alphalens(closes, prices_only):
     fills = closes.shift(-1).dropna()
 
     def theirs(prices, period):
-        table = alphalens.utils.get_clean_factor_and_forward_returns(factor, prices, periods=(period,), filter_zscore=None)
+        table = alphalens.utils.get_clean_factor_and_forward_returns(
+            factor, prices, periods=(period,), filter_zscore=None
+        )
         means = alphalens.performance.mean_return_by_quantile(table, demeaned=False)[0]
         return alphalens.performance.factor_information_coefficient(table).iloc[:, 0].dropna(), means.iloc[:, 0]
 
@@ -127,6 +133,7 @@ def test_the_library_skips_by_name_what_the_data_cannot_support(prices_only):
     assert sorted([*signals, *skipped]) == sorted(library_names())
     assert "momentum" in signals and "momentum" not in signals["momentum"].beyond.correlations
     assert "book_to_price" in skipped and "book_to_price" in repr(found)
+    assert ", ".join(signals["momentum"].beyond.correlations) in found.report()
     for asked in ({"beyond": []}, {"beyond": "book_to_price"}):
         with pytest.raises(InputError, match="needs"):
             backtester.signal("momentum" if asked["beyond"] else "book_to_price", data=prices_only, jobs=1, **asked)
@@ -140,6 +147,19 @@ def test_a_users_strategy_cannot_spoil_the_tables_of_another(study):
 
     both = backtester.signal(Vandal, "value", "momentum", beyond="value", data=small_market(), jobs=1)
     assert both.figures.signals["momentum"].beyond.ic == pytest.approx(study.figures.signals["momentum"].beyond.ic)
+
+
+def test_a_signal_is_judged_beyond_its_namesake_if_they_differ(closes, prices_only):
+    tables = backtester.signal(planted(closes, 0), beyond=planted(closes, 0, 2), data=prices_only, jobs=1)
+    rules = backtester.signal("momentum", beyond="momentum", data=prices_only, strategy={"months": 6}, jobs=1)
+    assert abs(tables.figures.signals["scores"].beyond.correlations["scores"]) < 0.1
+    assert 0.3 < rules.figures.signals["momentum"].beyond.correlations["momentum"] < 0.9
+
+
+def test_one_scored_company_makes_no_spread_and_no_finding(closes, prices_only):
+    found = backtester.signal(planted(closes, 0).query("ticker == 'T0'"), data=prices_only, jobs=1)
+    assert found.spreads.empty
+    assert "Nothing to judge" in found.report()
 
 
 def test_configs_that_disagree_are_refused():
