@@ -30,11 +30,9 @@ class RegimeFits:
 
     @classmethod
     def on(cls, days: pd.DataFrame, ks: Iterable[int], context: Context, silhouette_sample: int = 0) -> "RegimeFits":
-        from sklearn.preprocessing import StandardScaler
-
-        scaler = StandardScaler()
-        points = scaler.fit_transform(days.to_numpy())
-        return cls(scaler.mean_, scaler.scale_, kmeans.search(points, ks, context, silhouette_sample))
+        values = days.to_numpy()
+        mean, deviation = values.mean(axis=0), np.where(values.std(axis=0) > 1e-15, values.std(axis=0), 1)
+        return cls(mean, deviation, kmeans.search((values - mean) / deviation, ks, context, silhouette_sample))
 
     def classify(self, days: pd.DataFrame, k: int) -> pd.Series:
         centres = self.search.at(k).centres

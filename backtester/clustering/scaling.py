@@ -36,4 +36,6 @@ def mean_rank(parts: pd.DataFrame) -> pd.Series:
 
     A mean of only the parts that a company has would put incomplete companies at both extremes.
     """
-    return parts.rank(pct=True).fillna(0.5).mean(axis=1).where(parts.notna().any(axis=1))
+    ranks = parts.rank(pct=True).to_numpy()
+    known = ~np.isnan(ranks)
+    return pd.Series(np.where(known.any(axis=1), np.where(known, ranks, 0.5).mean(axis=1), np.nan), parts.index)

@@ -76,7 +76,8 @@ class Snapshot:
             for figures in (self._figures.latest, self._figures.year_before)
         )
         shares = np.where(now["shares"] > 0, now["shares"], np.nan) * self._splits_since(self._figures.shares_day)
-        return pd.DataFrame(ratios(now, year_before, self._as_traded() * shares), self.universe)
+        table = ratios(now, year_before, self._as_traded() * shares)
+        return pd.DataFrame(np.array(list(table.values())).T, self.universe, list(table), copy=False)
 
     def history(self, name: str, quarters: int = 8) -> pd.DataFrame:
         """Quarters (oldest first) x universe: an item or a ready-made measure, as known today.

@@ -58,7 +58,7 @@ class Panel:
 
     def rank_ics(self, scores: np.ndarray, returns: np.ndarray) -> np.ndarray:
         """By decision, Spearman's correlation over the companies that have both; NaN for under three."""
-        first, second = _paired_ranks(scores, returns)
+        _, first, second = _paired_ranks(scores, returns)
         ics = _correlations(np.nan_to_num(first), np.nan_to_num(second))
         return np.where((~np.isnan(first)).sum(axis=1) >= 3, ics, np.nan)
 
@@ -67,12 +67,13 @@ class Panel:
 
         NaN where those explain nearly all of the score. With too few companies for them all, only sector is used.
         """
-        ranks = np.stack(_paired_ranks(scores, returns), axis=2)
-        others = np.dstack([self._trait_ranks, *(np.nan_to_num(centred_ranks(each)) for each in also)])
+        columns, *pair = _paired_ranks(scores, returns)
+        ranks, sectors = np.stack(pair, axis=2), self.sectors[:, columns]
+        others = np.dstack([self._trait_ranks, *(np.nan_to_num(centred_ranks(each)) for each in also)])[:, columns]
         left = np.zeros(ranks.shape)
         for row, known in enumerate(~np.isnan(ranks[:, :, 0])):
             if known.sum() >= SPARE_COMPANIES:
-                left[row, known] = _residuals(ranks[row, known], self.sectors[row, known], others[row, known])
+                left[row, known] = _residuals(ranks[row, known], sectors[row, known], others[row, known])
         is_left = (left[:, :, 0] ** 2).sum(axis=1) > NONE_LEFT * np.nansum(ranks[:, :, 0] ** 2, axis=1)
         return np.where(is_left, _correlations(left[:, :, 0], left[:, :, 1]), np.nan)
 
@@ -97,13 +98,27 @@ def thin_decisions(decisions: list[Decision]) -> np.ndarray:
 
 def centred_ranks(values: np.ndarray) -> np.ndarray:
     """Within each row, from -0.5 to 0.5 with a mean of 0. Ties share their mean rank, and NaN stays."""
-    count = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
-    return (pd.DataFrame(values.T).rank().to_numpy().T - (count + 1) / 2) / count
+    unknown = np.isnan(values)
+    order = np.argsort(np.where(unknown, np.inf, values), axis=1)  # without NaN, numpy sorts several times as fast
+    ordered, places = np.take_along_axis(values, order, axis=1), np.arange(values.shape[1], dtype=float)
+    if (repeats := ordered[:, 1:] == ordered[:, :-1]).any():
+        edge = np.zeros((len(values), 1), dtype=bool)
+        first = np.maximum.accumulate(np.where(np.hstack([edge, repeats]), 0, places), axis=1)
+        last = np.minimum.accumulate(np.where(np.hstack([repeats, edge]), np.inf, places)[:, ::-1], axis=1)[:, ::-1]
+        places = (first + last) / 2
+    count = np.maximum(values.shape[1] - unknown.sum(axis=1, keepdims=True), 1)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, (places - (count - 1) / 2) / count, axis=1)
+    ranks[unknown] = np.nan
+    return ranks
 
 
-def _paired_ranks(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _paired_ranks(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The columns that ever have both values, and in those, the ranks of each among the pairs."""
     unknown = np.isnan(first) | np.isnan(second)
-    return centred_ranks(np.where(unknown, np.nan, first)), centred_ranks(np.where(unknown, np.nan, second))
+    columns = np.flatnonzero(~unknown.all(axis=0))
+    ranks = [centred_ranks(np.where(unknown, np.nan, each).take(columns, axis=1)) for each in (first, second)]
+    return columns, ranks[0], ranks[1]
 
 
 def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:

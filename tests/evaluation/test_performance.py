@@ -55,7 +55,8 @@ def test_rank_ic_is_spearman_s(small_result):
     first = small_result.scores["date"].iloc[0]
     scores = small_result.scores[small_result.scores["date"] == first].set_index("ticker")["score"]
     closes = small_result.dataset.adj_close.ffill().shift(-1).loc[small_result.scores["date"].unique()[:2]]
-    returns = closes.iloc[1] / closes.iloc[0] - 1
+    paid = small_result.dataset.delistings.set_index("ticker").query("date <= @closes.index[1]")["return"]
+    returns = (closes.iloc[1] / closes.iloc[0]).mul(1 + paid, fill_value=1) - 1
     ics = small_result.decisions.set_index("date")["rank_ic"]
     assert ics[first] == pytest.approx(spearmanr(scores, returns[scores.index]).statistic)
     assert small_result.metrics["signal"]["rank_ic"] == pytest.approx(ics.mean())

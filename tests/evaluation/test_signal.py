@@ -5,6 +5,7 @@ from kit import FIRST, Noise, closes, small_market
 
 import backtester
 from backtester import Dataset, Strategy
+from backtester.evaluation.panel import centred_ranks
 from backtester.evaluation.signal import quantile_means
 
 
@@ -53,3 +54,11 @@ def test_thin_decisions_count_in_no_figure_and_the_scored_names_are_a_baseline()
     assert whole.metrics["scored_names"]["cagr"] == pytest.approx(everything["strategy"]["cagr"])
     assert "for those that it scored" in whole.metrics["verdict"]["text"] and "All that were scored" in whole.report()
     assert "scored_names" not in backtester.run(Noise(), small_market()).metrics
+
+
+def test_centred_ranks_are_pandas_s():
+    random = np.random.default_rng(0)
+    for values in (random.normal(size=(30, 9)), random.integers(4, size=(30, 9)).astype(float)):
+        table = pd.DataFrame(values).mask(random.random(values.shape) < 0.3)
+        expected = table.rank(axis=1).sub(0.5).div(table.count(axis=1), axis=0) - 0.5
+        assert centred_ranks(table.to_numpy()) == pytest.approx(expected.to_numpy(), nan_ok=True)
