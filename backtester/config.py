@@ -168,6 +168,10 @@ class Config(Section):
     data: str = DEMO
     start: Annotated[datetime.date | None, _OrNone] = None
     end: Annotated[datetime.date | None, _OrNone] = None
+    holdout: Annotated[datetime.date | None, _OrNone] = None
+    project: Annotated[
+        Annotated[str, Field(min_length=1, max_length=4096, coerce_numbers_to_str=True)] | None, _OrNone
+    ] = None
     seed: int = Field(default=0, ge=0, lt=2**32)
     rebalance: Rebalance = "quarterly"
     lag_days: int = Field(default=62, ge=0, le=366)

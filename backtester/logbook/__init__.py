@@ -1,0 +1,1 @@
+"""Every try of a project, and what their number does to the best."""
