@@ -4,7 +4,7 @@ import io
 import json
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,6 +51,7 @@ class Result(Reported):
     decisions: pd.DataFrame
     details: RunDetails  # what the report needs besides
     dataset: Dataset | None = None  # not saved
+    source: dict[str, bytes] = field(default_factory=dict)  # the strategy's files by path; none in format 1
 
     def __repr__(self) -> str:
         return run_summary(self.name, self.figures)

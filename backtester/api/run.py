@@ -9,6 +9,7 @@ from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import open_session
 from backtester.evaluation.metrics import evaluate
 from backtester.report.details import RunDetails
+from backtester.scoring.source import hash_of, source_of
 
 
 def run(
@@ -28,21 +29,27 @@ def run(
     jobs: worker processes; by default every core, once there is enough to do.
     changes: the same as keywords, as in `start="2008-01-01"` or `portfolio={"top": 20}`.
     """
-    request = Request.of(config, data, settings, changes)
+    return result_of(Request.of(config, data, settings, changes), jobs, cache)
+
+
+def result_of(request: Request, jobs: int | None, cache: bool) -> Result:
     checked = request.config()
     with open_session(request.dataset, jobs, cache) as session:
         strategy = session.strategy(checked)
+        source = source_of(strategy)
         done = session.backtest(checked, strategy)
     evaluation = evaluate(done)
+    provenance = evaluation.metrics.provenance.model_copy(update={"source_hash": hash_of(source)})
     return Result(
         name=request.name,
         config=resolved_config(checked, strategy),
-        figures=evaluation.metrics,
+        figures=evaluation.metrics.model_copy(update={"provenance": provenance}),
         equity=done.equity,
         holdings=done.holdings,
         trades=done.trades,
         scores=done.scores,
         decisions=evaluation.decisions,
         details=RunDetails.of(done, evaluation),
+        source=source,
         dataset=done.timeline.dataset,
     )

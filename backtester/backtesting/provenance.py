@@ -10,6 +10,9 @@ from backtester.record import Record
 from backtester.runtime.literals import assignment
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.saved_settings import saved_settings
+from backtester.scoring.source import hash_of, source_of
+
+__all__ = ["FORMAT", "Provenance", "resolved_config", "source_hash", "source_of"]
 
 FORMAT = 1  # of saved results
 
@@ -19,6 +22,7 @@ class Provenance(Record):
     versions: dict[str, str]
     data: str
     data_hash: str
+    source_hash: str | None = None  # of a run's strategy, from format 2
     simulated: bool
     seed: int
     fast: bool
@@ -35,6 +39,11 @@ class Provenance(Record):
             seed=config.seed,
             fast=config.fast,
         )
+
+
+def source_hash(strategy: LoadedStrategy) -> str:
+    """Changes with the strategy's file, a module that it imports, or its table of scores; not with its settings."""
+    return hash_of(source_of(strategy))
 
 
 def resolved_config(config: Config, strategy: LoadedStrategy) -> str:

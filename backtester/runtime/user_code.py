@@ -15,13 +15,15 @@ from contextlib import contextmanager, suppress
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source, spec_from_file_location
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from backtester.errors import InputError
+from backtester.runtime.imports import module_name, with_imports
 
 ENTRY = "_backtester_strategy"  # not the file's own name, which may be a library's too
+SCRIPT = "__main__.py"  # what a script that ran its own strategy is saved as
 _PACKAGE = __name__.partition(".")[0]
 _swap = threading.RLock()
 _imported: dict[str, dict[str, ModuleType]] = {}  # by run: a process imports the code once
@@ -60,6 +62,11 @@ def _modules_in(folder: Path) -> dict[str, Path | None]:
     return {name: file for name, file in found.items() if name not in (_PACKAGE, "__main__")}
 
 
+def own_modules(folder: Path) -> set[str]:
+    """The names that a strategy in `folder` imports from there."""
+    return set() if is_installed(str(folder)) else {name for name in _modules_in(folder) if not _is_library(name)}
+
+
 class UserCode(MetaPathFinder, Loader):
     """A module beside the strategy comes before any namesake on `sys.path`, wherever the run was started."""
 
@@ -70,6 +77,25 @@ class UserCode(MetaPathFinder, Loader):
         beside = {} if is_installed(self._folder) else _modules_in(path.parent)
         self._own = {ENTRY, *(name for name in beside if not _is_library(name))}
         self._clashes = {name: file for name, file in beside.items() if name not in self._own and file and file != path}
+        self.files = {path.name: self._sources[ENTRY].text}  # by path from the folder
+
+    def gather(self) -> None:
+        """Add to `files` what was imported so far and what may be later, and run that very text from now on."""
+        folder = Path(self._folder)
+        for file, text, _ in self._sources.values():
+            if file.endswith(".py") and Path(file).is_relative_to(folder):
+                self.files.setdefault(Path(file).relative_to(folder).as_posix(), text)
+        self.files = with_imports(self.files, folder, self._own)
+        self._serve(self.files)
+
+    def _serve(self, files: dict[str, bytes]) -> None:
+        for file, text in files.items():
+            path = Path(self._folder, file)
+            if self._owns(name := module_name(file)):
+                self._sources[name] = _Source(str(path), text, [str(path.parent)] if path.stem == "__init__" else None)
+            for bare in PurePosixPath(file).parents[:-1]:
+                empty = _Source(str(bare), b"", [str(self._folder / Path(bare))])
+                self._sources.setdefault(module_name(str(bare)), empty)
 
     @contextmanager
     def importable(self) -> Iterator[None]:

@@ -168,6 +168,7 @@ def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedSt
         check_methods(kind)
         given = _decoded(settings)  # here, since a value may be of a class in the user's file
         resolved = _all_settings(kind(**given), given)
+    code.gather()
     name, learns = name or kind.__name__, issubclass(kind, LearningStrategy)
     return LoadedStrategy(f"{path}:{name}", name, resolved, context, learns, code, arguments=settings)
 

@@ -1,0 +1,61 @@
+"""The code of a strategy as text, to be kept with its results."""
+
+import hashlib
+import inspect
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from backtester.data.scores import ScoreTable
+from backtester.runtime.imports import with_imports
+from backtester.runtime.user_code import SCRIPT, own_modules
+from backtester.scoring.loading import BUILT_IN, LoadedStrategy
+
+TABLE_HASH = "scores.sha256"
+
+
+def source_of(strategy: LoadedStrategy) -> dict[str, bytes]:
+    """The strategy's file and those beside it that it imports, by relative path. A table of scores gives its hash."""
+    if strategy.table is not None:
+        return {TABLE_HASH: _table_hash(strategy.table).encode()}
+    return dict(strategy.code.files if strategy.code else _class_source(type(strategy.template)))  # type: ignore[arg-type]
+
+
+def hash_of(source: dict[str, bytes]) -> str:
+    """It ignores line ends, as Python does, and as git rewrites them between systems."""
+    texts = sorted((name, text.replace(b"\r\n", b"\n")) for name, text in source.items())
+    return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
+
+
+def _table_hash(table: ScoreTable) -> str:
+    digest = hashlib.sha256(repr((list(table.tickers), table.is_screen)).encode())
+    digest.update(table.keys.astype("<i8").tobytes())
+    digest.update(table.values.astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+@lru_cache(maxsize=256)  # a class stays as it was imported, whatever becomes of its file
+def _class_source(kind: type) -> dict[str, bytes]:
+    module = sys.modules.get(kind.__module__)
+    path = Path(getattr(module, "__file__", None) or "")
+    if path.suffix != ".py" or not path.is_file():
+        return _typed_source(kind)
+    package = (getattr(module, "__package__", None) or "").replace(BUILT_IN, BUILT_IN.rpartition(".")[2])
+    parts = tuple(package.split("."))
+    if path.parent.parts[-len(parts) :] != parts:
+        parts = ()
+    folder = path.parents[len(parts)]
+    entry = SCRIPT if kind.__module__ == "__main__" and not parts else "/".join([*parts, path.name])
+    beside = () if kind.__module__.startswith(BUILT_IN) else own_modules(folder)
+    return with_imports({entry: path.read_bytes()}, folder, [*parts[:1], *beside])
+
+
+def _typed_source(kind: type) -> dict[str, bytes]:
+    """Of a class typed in a notebook, Python can give the methods at most."""
+    texts = []
+    for base in (base for base in kind.__mro__ if base.__module__ == kind.__module__):
+        for member in vars(base).values():
+            with suppress(OSError, TypeError):
+                texts.append(inspect.getsource(member))
+    return {"notebook.py": "\n".join([f"class {kind.__name__}:", *texts]).encode()} if texts else {}
