@@ -100,7 +100,7 @@ def _signs_of_a_leak(evidence: Evidence, metrics: Measurements) -> Iterator[str]
     ic, lead = evidence.ic, metrics.strategy.sharpe - metrics.equal_weight.sharpe
     for is_there, sign in (
         (too_steady(ic, evidence.years), f"a rank IC this steady (t = {ic.t:.0f})"),
-        (ic.passes and ic.mean > SUSPECT_RANK_IC, f"a rank IC of {ic.mean:.2f}"),
+        (ic.interval[0] > SUSPECT_RANK_IC, f"a rank IC of {ic.mean:.2f}"),
         (evidence.beats_luck and lead > SUSPECT_SHARPE_LEAD, f"a Sharpe ratio {lead:.2f} above equal weight's"),
     ):
         if is_there:

@@ -13,42 +13,69 @@ from backtester.evaluation.inference import Estimate
 from backtester.evaluation.panel import Panel
 from backtester.portfolio.policy import Policy
 from backtester.portfolio.ranking import Ranking
-from backtester.portfolio.selection import Selection, Share
+from backtester.portfolio.selection import share_of
 from backtester.portfolio.weighting import BY_NAME
 
 QUANTILES = 5
 WEIGHTINGS = ("equal", "market_cap")
-Rankings = Mapping[pd.Timestamp, Ranking]
 
 
-class Recipe(NamedTuple):
-    """One book. On a date without a ranking it is cash."""
+class Sorted(NamedTuple):
+    """One day's companies and their scores, the highest first."""
 
-    rankings: Rankings
+    ranking: Ranking
+    scores: np.ndarray
+
+    def with_ties(self, start: int, stop: int) -> tuple[int, int]:
+        """Places widened to hold all who tie with them, so that no tie-break decides a book."""
+        if start == stop:
+            return start, stop
+        return int((self.scores > self.scores[start]).sum()), int((self.scores >= self.scores[stop - 1]).sum())
+
+    def part(self, start: int, stop: int) -> Ranking:
+        return Ranking(self.ranking.section, self.ranking.columns[:, start:stop])
+
+
+Sorts = Mapping[pd.Timestamp, Sorted]
+
+
+class Side(NamedTuple):
+    rankings: Mapping[pd.Timestamp, Ranking]
     policy: Policy
 
 
-def spread(rankings: Rankings, weighting: str, quantiles: int = QUANTILES) -> Recipe:
+Recipe = list[Side]  # one book; on a date when a side has nobody to hold, it is cash
+
+
+def spread(sorts: Sorts, weighting: str, quantiles: int = QUANTILES) -> Recipe:
     """Long the top share and short the bottom one, each side as large as the account."""
-    share = Share(1 / quantiles)
-    return Recipe(rankings, Policy(Selection(share, share), BY_NAME[weighting], long=1, short=1))
+    top, bottom = {}, {}
+    for date, each in sorts.items():
+        ranked = len(each.scores)
+        count = max(share_of(ranked, 1 / quantiles), 1)
+        (_, top_ends), (bottom_starts, _) = each.with_ties(0, count), each.with_ties(ranked - count, ranked)
+        if top_ends > bottom_starts:  # one tie reaches both sides, and joins only one that would be empty without it
+            above, below = bottom_starts, top_ends
+            top_ends, bottom_starts = above or below, below if below < ranked else above or ranked
+        top[date], bottom[date] = each.part(0, top_ends), each.part(bottom_starts, ranked)
+    return [Side(side, Policy.of_everyone(BY_NAME[weighting], sign)) for side, sign in ((top, 1), (bottom, -1))]
 
 
-def quantile(rankings: Rankings, weighting: str, number: int) -> Recipe:
+def quantile(sorts: Sorts, weighting: str, number: int) -> Recipe:
     """Long one fifth; 0 has the lowest scores."""
 
-    def part(ranking: Ranking) -> Ranking:
-        cuts = np.linspace(len(ranking), 0, QUANTILES + 1).round().astype(int)
-        return Ranking(ranking.section, ranking.columns[:, cuts[number + 1] : cuts[number]])
+    def part(each: Sorted) -> Ranking:
+        cuts = np.linspace(len(each.scores), 0, QUANTILES + 1).round().astype(int)
+        return each.part(*each.with_ties(cuts[number + 1], cuts[number]))
 
-    return Recipe({date: part(each) for date, each in rankings.items()}, Policy.of_everyone(BY_NAME[weighting]))
+    return [Side({date: part(each) for date, each in sorts.items()}, Policy.of_everyone(BY_NAME[weighting]))]
 
 
 def everyone(panel: Panel) -> Recipe:
     """All members at equal weight."""
     sections = {date: panel.timeline.cross_section(date) for date in panel.dates}
     rankings = {date: Ranking(each, np.flatnonzero(each.tradable)[None]) for date, each in sections.items()}
-    return Recipe(rankings, Policy.of_everyone(BY_NAME["equal"]))
+    return [Side(rankings, Policy.of_everyone(BY_NAME["equal"]))]
 
 
 def free(account: Account) -> Account:
@@ -74,9 +101,10 @@ def keep(recipes: Sequence[Recipe], panel: Panel, accounts: Sequence[Account], e
         ledgers[0].advance(period.day)
         held = ledgers[0].weights
         weights = np.zeros(held.shape)
-        for row, (rankings, policy) in enumerate(recipes):
-            if ranking := rankings.get(period.date):
-                weights[row] = policy.weights(ranking, held[row : row + 1])
+        for row, recipe in enumerate(recipes):
+            if all(side.rankings.get(period.date) for side in recipe):
+                sides = [policy.weights(rankings[period.date], held[row : row + 1]) for rankings, policy in recipe]
+                weights[row] = sum(sides) if all(side.any() for side in sides) else 0
         invested[number] = weights.any(axis=1)
         for ledger in ledgers:
             ledger.advance(period.fill or last)

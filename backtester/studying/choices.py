@@ -3,10 +3,11 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from backtester.accounting.ledger import Account
 from backtester.portfolio.ranking import Ranking
-from backtester.studying.books import WEIGHTINGS, free, keep, lead_over_cash, spread
+from backtester.studying.books import WEIGHTINGS, Sorted, free, keep, lead_over_cash, spread
 from backtester.studying.figures import Choice
 from backtester.studying.subjects import Scored
 
@@ -22,11 +23,11 @@ SCHEDULES = {
 
 def choices(signal: Scored, account: Account) -> list[Choice]:
     """Every combination that the data allow, before costs."""
-    panel, rankings = signal.panel, {False: signal.rankings}
+    panel, sorts = signal.panel, {False: signal.sorts}
     if len(panel.timeline.history.sector_names) > 1:
-        rankings[True] = {date: within_sectors(each) for date, each in signal.rankings.items()}
-    grid = list(product(QUANTILES, WEIGHTINGS, rankings))
-    recipes = [spread(rankings[neutral], weighting, quantiles) for quantiles, weighting, neutral in grid]
+        sorts[True] = {date: within_sectors(each) for date, each in signal.sorts.items()}
+    grid = list(product(QUANTILES, WEIGHTINGS, sorts))
+    recipes = [spread(sorts[neutral], weighting, quantiles) for quantiles, weighting, neutral in grid]
     return [
         Choice(quantiles=quantiles, weighting=weighting, sector_neutral=neutral, schedule=schedule, t=t)
         for schedule, every in SCHEDULES[panel.timeline.schedule.rebalance].items()
@@ -37,10 +38,11 @@ def choices(signal: Scored, account: Account) -> list[Choice]:
     ]
 
 
-def within_sectors(ranking: Ranking) -> Ranking:
-    """Ordered by each company's percentile in its sector, so that every sector has its share of each quantile."""
+def within_sectors(day: Sorted) -> Sorted:
+    """Scored by each company's percentile in its sector, so that every sector has its share of each quantile."""
+    ranking = day.ranking
     sectors = ranking.section.sector[ranking.columns[0]] + 1
-    sizes, places = np.bincount(sectors), np.empty(len(sectors))
-    places[sectors.argsort(kind="stable")] = np.arange(len(sectors))
-    percentiles = (places - (sizes.cumsum() - sizes)[sectors] + 0.5) / sizes[sectors]
-    return Ranking(ranking.section, ranking.columns[:, percentiles.argsort(kind="stable")])
+    places = pd.Series(day.scores).groupby(sectors).rank().to_numpy()
+    percentiles = (places - 0.5) / np.bincount(sectors)[sectors]
+    order = (-percentiles).argsort(kind="stable")
+    return Sorted(Ranking(ranking.section, ranking.columns[:, order]), percentiles[order])

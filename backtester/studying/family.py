@@ -6,6 +6,7 @@ import numpy as np
 
 from backtester.evaluation.headline import FEWEST_DECISIONS, FEWEST_YEARS
 from backtester.evaluation.inference import LEVEL, Estimate, too_steady
+from backtester.studying.figures import Beyond
 
 SIGNIFICANT = 1 - LEVEL
 
@@ -26,7 +27,16 @@ def is_too_short(years: float, decisions: int) -> bool:
     return years < FEWEST_YEARS or decisions < FEWEST_DECISIONS
 
 
-def finding(rank: Estimate, specific: Estimate, adjusted_p: float, years: float, decisions: int, real: bool) -> str:
+def finding(
+    rank: Estimate,
+    specific: Estimate,
+    adjusted_p: float,
+    years: float,
+    decisions: int,
+    real: bool,
+    tilt: str | None,
+    beyond: Beyond | None,
+) -> str:
     """One or two sentences. `real` is whether the data are."""
     if not decisions:
         return "Nothing to judge: no decision has three companies with a return and scores that are not all equal."
@@ -38,8 +48,9 @@ def finding(rank: Estimate, specific: Estimate, adjusted_p: float, years: float,
         if rank.mean < 0:
             return "It ranks backwards: low scores did better."
         if specific.passes:
-            return "It ranks stocks, also after sector, beta, volatility and size."
-        return "It may be a tilt: the IC does not pass once sector, beta, volatility and size are taken out."
+            return "It ranks stocks, also after sector, beta, volatility and size." + _novelty(beyond)
+        towards = f" towards {tilt}" if tilt else ""
+        return f"It may be a tilt{towards}: the IC does not pass once sector, beta, volatility and size are taken out."
     if rank.p_value < SIGNIFICANT:
         return "Inconclusive: its IC would pass alone, but not as one of the signals tried."
     if specific.passes:
@@ -48,3 +59,9 @@ def finding(rank: Estimate, specific: Estimate, adjusted_p: float, years: float,
         f"No evidence that it ranks stocks. An IC above {rank.interval[1]:.3f} is ruled out, and one under "
         f"{rank.detectable:.3f} could well have been missed."
     )
+
+
+def _novelty(beyond: Beyond | None) -> str:
+    if beyond is None or beyond.ic_t >= 2:
+        return ""
+    return f" But nothing is shown beyond {', '.join(beyond.correlations)}."

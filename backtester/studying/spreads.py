@@ -21,7 +21,7 @@ class Spreads:
 
     def __init__(self, signals: Sequence[Scored], panel: Panel, account: Account) -> None:
         self._panel, keys = panel, list(product(signals, WEIGHTINGS))
-        recipes = [spread(signal.rankings, weighting) for signal, weighting in keys]
+        recipes = [spread(signal.sorts, weighting) for signal, weighting in keys]
         (market, *gross), (_, *net) = keep([everyone(panel), *recipes], panel, [free(account), account])
         self._gross, self._net = dict(zip(keys, gross, strict=True)), dict(zip(keys, net, strict=True))
         self._market = market.values
@@ -67,7 +67,7 @@ class Spreads:
 def quantile_returns(signal: Scored, account: Account) -> dict[str, Quantiles]:
     """By weighting, for those that the data support."""
     rates = signal.panel.timeline.daily_rates
-    recipes = [quantile(signal.rankings, *each) for each in product(WEIGHTINGS, range(QUANTILES))]
+    recipes = [quantile(signal.sorts, *each) for each in product(WEIGHTINGS, range(QUANTILES))]
     gross, net = (
         [performance(book.values, rates(book.values.index)).cagr if len(book.values) else math.nan for book in books]
         for books in keep(recipes, signal.panel, [free(account), account])

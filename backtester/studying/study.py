@@ -16,6 +16,7 @@ from backtester.evaluation.inference import Estimate
 from backtester.evaluation.panel import Panel
 from backtester.evaluation.performance import DAYS_IN_YEAR
 from backtester.evaluation.signal import quantile_means
+from backtester.evaluation.tilts import main_tilt, trait_correlations
 from backtester.scoring.regimes import walk_regimes
 from backtester.studying import breakdown, known
 from backtester.studying.books import QUANTILES
@@ -98,9 +99,12 @@ class Study:
         start, end = dates[0].date(), self._timeline.calendar[last_fill or -1].date()
         specific, real = Estimate.of(ics["specific_ic"]), not self._timeline.dataset.simulated
         members = [self._timeline.cross_section(date).tradable.sum() for date in dates]
+        beyond = self._beyond(signal, self._known[signal]) if self._known[signal] else None
+        is_tilt = adjusted_p < SIGNIFICANT and not specific.passes
+        tilt = main_tilt(panel, scores, trait_correlations(panel, scores)) if is_tilt else None
         return SignalFigures(
             **dict(whole),
-            finding=finding(rank, specific, adjusted_p, _years(start, end), whole.decisions, real),
+            finding=finding(rank, specific, adjusted_p, _years(start, end), whole.decisions, real, tilt, beyond),
             start=start,
             end=end,
             rank_ic_interval=rank.interval,
@@ -111,7 +115,7 @@ class Study:
             persistence=Estimate.of(panel.rank_ics(scores[1:], scores[:-1])).mean,
             quantile_means=_quantile_means(scores, panel.returns),
             spreads=self._spreads.figures(signal),
-            beyond=self._beyond(signal, self._known[signal]) if self._known[signal] else None,
+            beyond=beyond,
             detail=self._detail(signal) if signal in self._signals[:DETAILED] else None,
         )
 

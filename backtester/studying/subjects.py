@@ -11,12 +11,12 @@ from backtester.backtesting.terms import ranking_of
 from backtester.config import Config
 from backtester.errors import InputError
 from backtester.evaluation.panel import Panel
-from backtester.portfolio.ranking import Ranking
 from backtester.runtime.workers import Workers
 from backtester.scoring.decision import Walk
 from backtester.scoring.loading import BUILT_IN, LoadedStrategy
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.walk_forward import score_together, walk_forward
+from backtester.studying.books import Sorted, Sorts
 
 SHARED_KEYS = ("data", "demo", "end", "rebalance", "universe", "lag_days", "max_age_days")
 COST_KEYS = ("cost_bps", "borrow_bps", "impact", "capital")
@@ -58,10 +58,14 @@ class Scored:
         return ~np.isnan(self.scores).all(axis=1)
 
     @cached_property
-    def rankings(self) -> dict[pd.Timestamp, Ranking]:
+    def sorts(self) -> Sorts:
         """On the dates that have a company for each side of a spread."""
         dates = set(self.panel.dates[(~np.isnan(self.scores)).sum(axis=1) >= 2])
-        return {each.date: ranking_of(each, self.panel.timeline) for each in self.walk.decisions if each.date in dates}
+        return {
+            each.date: Sorted(ranking_of(each, self.panel.timeline), each.scores.to_numpy())
+            for each in self.walk.decisions
+            if each.date in dates
+        }
 
 
 def require_one_setting(subjects: Sequence[Subject]) -> None:

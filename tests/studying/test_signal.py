@@ -7,8 +7,10 @@ from kit import Noise, small_market
 
 import backtester
 from backtester import Dataset, InputError, Strategy
+from backtester.evaluation.inference import Estimate
 from backtester.scoring.loading import library_names
-from backtester.studying.family import adjusted
+from backtester.studying.family import adjusted, finding
+from backtester.studying.figures import Beyond
 from backtester.studying.known import correlations
 
 FIFTHS = {"top": "20%", "bottom": "20%"}
@@ -206,3 +208,28 @@ def test_the_reference_figures_and_french_factors(shared):
         assert (figures.rank_ic, figures.specific_ic) == pytest.approx((ic, specific_ic), abs=0.002, nan_ok=True), name
         if factor:
             assert returns[name].corr(factors[factor]) == pytest.approx(correlation, abs=0.02), name
+
+
+def test_a_screens_spread_is_those_that_pass_less_the_rest_whatever_the_seed():
+    market = backtester.simulate_market(companies=30, years=5)
+
+    def spreads(seed, passing):
+        class Screen(backtester.Strategy):
+            def score(self, snapshot):
+                return pd.Series(1.0 * (np.arange(len(snapshot.universe)) < passing), snapshot.universe)
+
+        return backtester.signal(Screen, data=market, seed=seed, beyond=[], jobs=1).spreads
+
+    screen = spreads(0, 4)
+    assert len(screen) > 500
+    pd.testing.assert_frame_equal(screen, spreads(1, 4))
+    assert spreads(0, 0).empty
+
+
+def test_the_finding_says_when_a_signal_is_a_known_one_again():
+    rank = Estimate.of(np.random.default_rng(0).normal(0.05, 0.1, 200))
+    nothing = Beyond(correlations={"momentum": 1.0}, ic=0.0, ic_t=0.1, alpha=0.0, alpha_t=0.0)
+    assert "nothing is shown beyond momentum" in finding(rank, rank, 0.001, 16, 200, False, None, nothing)
+    assert "towards low beta" in finding(
+        rank, Estimate.of(np.tile([0.1, -0.1], 100)), 0.001, 16, 200, False, "low beta", None
+    )
