@@ -38,7 +38,7 @@ def p_of_best(own_p: float, traces: Sequence[bytes]) -> float:
 
     `traces` are of every try, the one judged included, in any order. Their statistics are taken as normal, with the
     traces' correlations; a try with an empty trace is unrelated to all others. The result lies between `own_p` and
-    `own_p` x tries. It is a seeded estimate, typically within 5% of its true value however small that is.
+    `own_p` x tries. It is a seeded estimate, good to about a tenth of its value.
     """
     if len(traces) < 2 or not 0 < own_p < 1:
         return own_p
