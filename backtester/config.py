@@ -185,10 +185,19 @@ class Config(Section):
     demo: Demo = Demo()
 
     @model_validator(mode="after")
-    def _start_precedes_end(self) -> Self:
+    def _start_comes_first(self) -> Self:
         if self.start and self.end and self.start >= self.end:
             raise ValueError(f"start ({self.start}) must come before end ({self.end})")
+        if self.start and self.holdout and self.start >= self.holdout:
+            raise ValueError(
+                f"start ({self.start}) must come before holdout ({self.holdout}), which seals that day and all later "
+                "ones. Choose an earlier start; `backtester reveal` runs the sealed years"
+            )
         return self
+
+    def unsealed(self) -> Self:
+        """The same without its hold-out."""
+        return self.model_copy(update={"holdout": None})
 
 
 _SECTIONS: dict[str, type[Section]] = {

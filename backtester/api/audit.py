@@ -9,6 +9,7 @@ from backtester.api.request import Data, Request, Source
 from backtester.auditing.checks import Check, run_checks
 from backtester.auditing.opened_files import noting_files
 from backtester.backtesting.session import open_session
+from backtester.evaluation.notes import holdout_notes
 from backtester.output import save_files
 from backtester.scoring.loading import UNSAVED_TABLE
 
@@ -22,6 +23,7 @@ class Audit:
     simulated: bool
     checks: list[Check]
     unvouched: list[str]  # the table of scores, or the files that the strategy opened
+    notes: list[str]
 
     @property
     def findings(self) -> list[str]:
@@ -32,7 +34,7 @@ class Audit:
         return not self.findings
 
     def __repr__(self) -> str:
-        lines = [f"Audit of {self.name} on {self.data}{' (simulated data)' * self.simulated}", ""]
+        lines = [f"Audit of {self.name} on {self.data}{' (simulated data)' * self.simulated}", *self.notes, ""]
         for check in self.checks:
             status = "FAILED" if check.findings else "skipped" if check.skipped else "passed"
             lines += [f"{status:8}{check.name}{f': {check.skipped}' * bool(check.skipped)}"]
@@ -77,4 +79,4 @@ def audit(
     unvouched = sorted(files | probed_files)
     if strategy.table:
         unvouched = ["the table of scores" if strategy.use == UNSAVED_TABLE else strategy.use]
-    return Audit(request.name, dataset.name, dataset.simulated, checks, unvouched)
+    return Audit(request.name, dataset.name, dataset.simulated, checks, unvouched, holdout_notes(checked))

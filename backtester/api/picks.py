@@ -58,13 +58,13 @@ def picks(
     cache: bool = True,
     **changes: Any,
 ) -> Picks:
-    """Score the dataset's last day, or `end`.
+    """Score the dataset's last day, or `end`, whatever `holdout` says.
 
     `holdings` has tickers and shares. `cash` defaults to that among them, and to the config's capital without them.
     With `join`, the orders lead to the backtest's current book, and not to what today's ranking makes of the holdings.
     """
     request = Request.of(config, data, settings, changes)
-    checked = request.config()
+    checked = request.config().unsealed()
     if isinstance(holdings, Mapping | pd.Series):
         holdings = pd.DataFrame(holdings.items(), columns=["ticker", "shares"])
 

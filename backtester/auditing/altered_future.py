@@ -7,31 +7,6 @@ import pandas as pd
 
 from backtester.data.dataset import Dataset
 from backtester.data.filings import known_from
-from backtester.data.sectors import undated_sectors
-
-
-def cut_off(dataset: Dataset, date: pd.Timestamp) -> Dataset:
-    """The dataset as it could have been built on the evening of `date`, with all its tickers."""
-    membership = dataset.membership
-    if membership is not None:
-        membership = membership[membership["start"] <= date].assign(
-            end=lambda spells: spells["end"].where(spells["end"] <= date)
-        )
-    return replace(
-        dataset,
-        adj_close=dataset.adj_close[:date].copy(),
-        raw_close=None if dataset.raw_close is None else dataset.raw_close[:date].copy(),
-        volume=None if dataset.volume is None else dataset.volume[:date].copy(),
-        fundamentals=dataset.fundamentals[known_from(dataset.fundamentals) <= date],
-        membership=membership,
-        splits=dataset.splits[dataset.splits["date"] <= date],
-        delistings=dataset.delistings[dataset.delistings["date"] <= date],
-        companies=dataset.companies.assign(sector=undated_sectors(dataset)),
-        sectors=None if dataset.sectors is None else dataset.sectors[dataset.sectors["date"] <= date],
-        market=dataset.market[dataset.market.index <= date].copy(),
-        factors=dataset.factors[dataset.factors.index <= date].copy(),
-        daily=None if dataset.daily is None else dataset.daily[dataset.daily["known"] < date],
-    )
 
 
 def scrambled(dataset: Dataset, date: pd.Timestamp, seed: int) -> Dataset:

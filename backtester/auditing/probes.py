@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
 from backtester.auditing.opened_files import noting_files
 from backtester.config import Config
+from backtester.data.cutting import cut_off
 from backtester.data.dataset import Dataset
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers, end_with_parent

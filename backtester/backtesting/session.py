@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from backtester.backtesting.backtest import Backtest
 from backtester.backtesting.terms import policy_of
 from backtester.config import Config
 from backtester.data.checks.run_faults import run_faults
+from backtester.data.cutting import sealed
 from backtester.data.dataset import Dataset
 from backtester.data.simulated import simulate_market
 from backtester.defaults import DEMO
@@ -34,7 +36,10 @@ class Session:
     def strategy(self, config: Config) -> LoadedStrategy:
         if config.fast and importlib.util.find_spec("sklearnex") is None:
             raise InputError('fast = true needs scikit-learn-intelex: install the extra with pip install ".[fast]".')
-        return load_strategy(config.strategy, Context(config.seed, config.fast, self._cache))
+        strategy = load_strategy(config.strategy, Context(config.seed, config.fast, self._cache))
+        if strategy.table and config.holdout:
+            return replace(strategy, table=strategy.table.before(config.holdout))
+        return strategy
 
     def timeline(self, config: Config) -> Timeline:
         if "demo" in config.model_fields_set and (self._given or config.data != DEMO):
@@ -45,9 +50,10 @@ class Session:
         data = (config.data, config.demo)
         if self._dataset[0] != data:
             self._dataset = data, self._given or read_dataset(config)
-        timing = (data, config.end, config.rebalance, config.universe, config.lag_days, config.max_age_days)
+        last_day = (config.end, config.holdout)
+        timing = (data, last_day, config.rebalance, config.universe, config.lag_days, config.max_age_days)
         if self._timeline[0] != timing:
-            timeline = Timeline(self._dataset[1], config)
+            timeline = Timeline(sealed(self._dataset[1], config.holdout), config)
             for fault in run_faults(timeline.dataset, until=timeline.calendar[-1]):
                 raise InputError(fault)
             for fault in timeline.screen.faults(timeline.history):  # here, as the audit's cut data may lack anything

@@ -1,5 +1,6 @@
 """A table of scores that were computed elsewhere."""
 
+import datetime
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -58,6 +59,17 @@ class ScoreTable:
         values = rows["score"].to_numpy()[order]
         label, tickers = label_of(source, SCORES), pd.Index(tickers, dtype=object)
         return cls(label, tickers, keys[order], values, is_screen, dates.min(), dates.max())
+
+    def before(self, holdout: datetime.date) -> "ScoreTable":
+        """Without the rows that count from `holdout` or later, and the tickers that have no others."""
+        codes, days = np.divmod(self.keys, _DAYS)
+        kept = days < _day(np.datetime64(holdout, "D"))
+        dates = pd.DatetimeIndex(_EPOCH + days[kept & ~np.isnan(self.values)])
+        if dates.empty:
+            raise InputError(f"{self.label} has no scores before holdout = {holdout}. Choose a later holdout.")
+        used, codes = np.unique(codes[kept], return_inverse=True)
+        keys, values = codes * _DAYS + days[kept], self.values[kept]
+        return replace(self, tickers=self.tickers[used], keys=keys, values=values, first=dates.min(), last=dates.max())
 
     def latest(self, date: pd.Timestamp, max_age_days: int) -> np.ndarray:
         """Each ticker's last score dated on or before `date`; NaN if there is none of at most that age."""

@@ -6,13 +6,21 @@ import numpy as np
 
 from backtester.accounting.book import Book
 from backtester.backtesting.backtest import Backtest
+from backtester.config import Config
 from backtester.evaluation.panel import THIN_COUNT, thin_decisions
 
 MANY = 0.1
 
 
 def run_notes(backtest: Backtest) -> list[str]:
-    return [*_on_scores(backtest), *_on_trading(backtest), *_on_market(backtest)]
+    return [*holdout_notes(backtest.config), *_on_scores(backtest), *_on_trading(backtest), *_on_market(backtest)]
+
+
+def holdout_notes(config: Config) -> list[str]:
+    """It reads the same whatever the sealed years hold, and whether or not there are any yet."""
+    if not config.holdout:
+        return []
+    return [f"The data from {config.holdout} on are held out: nothing here saw them. `backtester reveal` runs them."]
 
 
 def _on_scores(backtest: Backtest) -> Iterator[str]:

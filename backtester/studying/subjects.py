@@ -18,7 +18,7 @@ from backtester.scoring.timeline import Timeline
 from backtester.scoring.walk_forward import score_together, walk_forward
 from backtester.studying.books import Sorted, Sorts
 
-SHARED_KEYS = ("data", "demo", "end", "rebalance", "universe", "lag_days", "max_age_days")
+SHARED_KEYS = ("data", "demo", "end", "holdout", "project", "rebalance", "universe", "lag_days", "max_age_days")
 COST_KEYS = ("cost_bps", "borrow_bps", "impact", "capital")
 
 

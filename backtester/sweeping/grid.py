@@ -25,8 +25,10 @@ def grid(vary: Mapping[str, Any], seeds: Iterable[int]) -> Grid:
     """Every combination of the values, which may be typed as `5..15` or `a,b,c`."""
     axes = {key: _values(key, values) for key, values in {"seed": seeds, **vary}.items()}
     axes["seed"] = axes.pop("seed")  # last, as in the table
-    if fixed := {"start", "end"}.intersection(axes):
+    if fixed := {"start", "end", "holdout"}.intersection(axes):
         raise InputError(f"All variants cover the same dates, so {min(fixed)} cannot vary. Make separate runs instead.")
+    if "project" in axes:
+        raise InputError("A sweep's trials count in one project, so project cannot vary. Make separate sweeps instead.")
     if math.prod(map(len, axes.values())) > MAX_TRIALS:
         raise InputError(f"A sweep holds at most {MAX_TRIALS:,} trials, seeds included. Vary fewer values.")
     trials = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]

@@ -12,7 +12,8 @@ from kit import QUICK, command, quick, small_market
 from pandas.testing import assert_frame_equal
 
 from backtester import Dataset
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
+from backtester.data.cutting import cut_off
 
 TABLES = ("scores", "holdings", "trades", "equity")
 seeds = st.integers(0, 10**6)

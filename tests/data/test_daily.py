@@ -6,7 +6,8 @@ import pytest
 
 import backtester
 from backtester import Dataset, InputError, snapshot
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
+from backtester.data.cutting import cut_off
 
 PRICES = pd.DataFrame(10.0, pd.bdate_range("2024-01-01", "2024-01-19"), ["AAA", "BBB"])
 DAILY = pd.DataFrame(

@@ -4,7 +4,8 @@ import pytest
 from kit import closes, frame, small_market, snapshot
 
 from backtester import Dataset
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
+from backtester.data.cutting import cut_off
 
 REPORTS = """
     ticker period_end filed      months revenue shares moat

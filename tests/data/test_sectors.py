@@ -3,8 +3,9 @@ import pytest
 from kit import closes, frame, snapshot
 
 from backtester import Dataset
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
 from backtester.data.cross_section import CrossSection
+from backtester.data.cutting import cut_off
 from backtester.data.history import History
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from backtester import Dataset
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
+from backtester.data.cutting import cut_off
 from backtester.data.simulated import simulate_market
 from backtester.errors import InputError
 

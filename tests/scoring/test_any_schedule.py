@@ -8,9 +8,10 @@ from sklearn.linear_model import Ridge
 
 import backtester
 from backtester import Dataset, InputError, LearningStrategy
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
 from backtester.backtesting.session import open_session
 from backtester.config import Config
+from backtester.data.cutting import cut_off
 from backtester.runtime.context import Context
 from backtester.scoring.today import score_today
 

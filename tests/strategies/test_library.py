@@ -9,7 +9,8 @@ from backtester.strategies.library import SIGNALS
 from kit import closes, small_market, snapshot
 
 from backtester import Dataset, InputError
-from backtester.auditing.altered_future import cut_off, scrambled
+from backtester.auditing.altered_future import scrambled
+from backtester.data.cutting import cut_off
 from backtester.scoring.loading import library_names
 
 PRICES_ONLY = {
