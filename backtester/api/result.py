@@ -18,6 +18,7 @@ from backtester.backtesting.provenance import FORMAT
 from backtester.backtesting.session import read_dataset
 from backtester.backtesting.terms import account_of
 from backtester.config import Config
+from backtester.data.cutting import sealed
 from backtester.data.dataset import Dataset
 from backtester.diagnostics import GROUP
 from backtester.errors import InputError
@@ -111,7 +112,7 @@ class Result(Reported):
         """
         request = Request.of(tomllib.loads(self.config), data or self.dataset, None, {})
         config: Config = request.config()
-        dataset = request.dataset or read_dataset(config)
+        dataset = sealed(request.dataset or read_dataset(config), config.holdout)
         if not dataset.holds(self.figures.provenance.data_hash):
             raise InputError(
                 f"The data in {config.data} have changed since this run. Run it again, or pass the old data."

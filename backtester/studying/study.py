@@ -13,6 +13,7 @@ from backtester.backtesting.session import Session
 from backtester.backtesting.terms import account_of
 from backtester.errors import InputError
 from backtester.evaluation.inference import Estimate
+from backtester.evaluation.notes import holdout_notes
 from backtester.evaluation.panel import Panel
 from backtester.evaluation.performance import DAYS_IN_YEAR
 from backtester.evaluation.signal import quantile_means
@@ -84,7 +85,7 @@ class Study:
                 and not is_too_short(_years(each.start, each.end), each.decisions)
             ],
             skipped=self._skipped,
-            notes=list(dict.fromkeys(self._notes)),
+            notes=[*holdout_notes(self._config), *dict.fromkeys(self._notes)],
             provenance=Provenance.of(self._config, self._timeline.dataset),
         )
         ics = {name: self._ics[each].dropna(how="all") for name, each in signals.items()}

@@ -13,6 +13,7 @@ from backtester.config import Config
 from backtester.data.spacing import year_length
 from backtester.errors import InputError
 from backtester.evaluation.luck import Luck, random_books, tested_book
+from backtester.evaluation.notes import holdout_notes
 from backtester.evaluation.performance import Performance, daily_returns, performance
 from backtester.output import plain
 from backtester.record import OMITTED_IF_NONE, Figure, Record
@@ -89,7 +90,7 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
         seed_noise=noise,
         silhouette_choice=choices,
         silhouette_setting=setting,
-        notes=backtest.walk.notes,
+        notes=[*holdout_notes(backtest.config), *backtest.walk.notes],
         provenance=provenance,
     )
     return table.assign(error=pd.Series(search.errors, dtype="str")), metrics, backtest.config
