@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from backtester.cli import backtests, cache, check, fetch, import_data, markets, new, picks, signal
+from backtester.cli import backtests, cache, check, fetch, import_data, markets, new, picks, reveal, signal
 from backtester.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     signal.signal,
     backtests.sweep,
     backtests.audit,
+    reveal.reveal,
     picks.picks,
     backtests.compare,
     new.new,
