@@ -4,6 +4,7 @@ from .api.backtest import backtest as backtest
 from .api.comovement import Comovement as Comovement, comovement as comovement
 from .api.compare import Comparison as Comparison, compare as compare
 from .api.import_data import Import as Import, import_data as import_data
+from .api.log import log as log
 from .api.picks import Picks as Picks, picks as picks
 from .api.regimes import Regimes as Regimes, regimes as regimes
 from .api.result import Result as Result

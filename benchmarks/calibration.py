@@ -3,6 +3,7 @@
 python benchmarks/calibration.py DATA [KIND...]
 """
 
+import os
 import sys
 import time
 import zlib
@@ -75,6 +76,7 @@ def search(seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    os.environ["BACKTESTER_LOG"] = "off"
     sp500 = backtester.Dataset.read(sys.argv[1])
     cases = {f"real, {name}": (sp500, settings, {}) for name, settings in KINDS.items()}
     cases["simulated, tilted"] = (None, KINDS["tilted to random sectors"], {})

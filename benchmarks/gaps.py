@@ -8,6 +8,7 @@ python benchmarks/gaps.py DATA RECORDINGS
 
 import gzip
 import json
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +46,7 @@ def with_gaps(dataset: backtester.Dataset, recordings: Path) -> backtester.Datas
 
 
 if __name__ == "__main__":
+    os.environ["BACKTESTER_LOG"] = "off"
     full = backtester.Dataset.read(sys.argv[1])
     datasets = {"full": full, "gaps": with_gaps(full, Path(sys.argv[2]))}
     rows = {}

@@ -25,7 +25,7 @@ class Timing(NamedTuple):
 
 
 class Bench:
-    """Runs commands in a scratch folder, with a cache of its own."""
+    """Runs commands in a scratch folder, with a cache and a log of its own."""
 
     def __init__(self) -> None:
         self._scratch = tempfile.TemporaryDirectory()
@@ -39,7 +39,7 @@ class Bench:
         return self.python("-m", "backtester", *arguments)
 
     def python(self, *arguments: object) -> Timing:
-        environment = os.environ | {"BACKTESTER_CACHE": self._cache}
+        environment = os.environ | {"BACKTESTER_CACHE": self._cache, "BACKTESTER_LOG": str(self.folder / "log")}
         largest = total = 0
         with tempfile.TemporaryFile("w+") as output:
             started = time.perf_counter()

@@ -24,9 +24,10 @@ def shared():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_cache_and_no_log(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BACKTESTER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("BACKTESTER_LOG", "off")
         yield
 
 

@@ -1,6 +1,7 @@
 """One backtest, evaluated."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from backtester.api.request import Data, Request, Source
@@ -8,6 +9,7 @@ from backtester.api.result import Result
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import open_session
 from backtester.evaluation.metrics import evaluate
+from backtester.logbook.tries import Try, record
 from backtester.report.details import RunDetails
 from backtester.scoring.source import hash_of, source_of
 
@@ -29,7 +31,16 @@ def run(
     jobs: worker processes; by default every core, once there is enough to do.
     changes: the same as keywords, as in `start="2008-01-01"` or `portfolio={"top": 20}`.
     """
-    return result_of(Request.of(config, data, settings, changes), jobs, cache)
+    request = Request.of(config, data, settings, changes)
+    result = result_of(request, jobs, cache)
+    figures, ics = result.figures, result.decisions.set_index("date")["rank_ic"]
+    origin, returns = (
+        (result.config, result.source, figures.provenance),
+        (figures.strategy.cagr, figures.strategy.sharpe),
+    )
+    tried = Try("run", result.name, *origin, figures.start, figures.end, ics, *returns)
+    standing = record([tried], request.config().project, figures.verdict.skill)
+    return replace(result, figures=figures.model_copy(update={"search": standing}))
 
 
 def result_of(request: Request, jobs: int | None, cache: bool) -> Result:

@@ -1,6 +1,6 @@
 """Signals judged on their own, apart from any one portfolio."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +13,12 @@ from backtester.api.request import Data, Request, Source
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import Session, open_session
 from backtester.errors import InputError
+from backtester.logbook.tries import Try, record
 from backtester.report.signal import study_report, study_summary
 from backtester.scoring.loading import library_names
+from backtester.scoring.source import source_of
 from backtester.studying.figures import StudyMetrics
-from backtester.studying.study import Study
+from backtester.studying.study import Findings, Study
 from backtester.studying.subjects import Subject
 
 LIBRARY = "library"
@@ -75,7 +77,18 @@ def signal(
         found = Study(session, subjects, _subjects(session, known), nearest=beyond is None).findings()
     studied = [each for each in subjects if each.name in found.metrics.signals]
     resolved = {each.name: resolved_config(each.config, each.strategy) for each in studied}
-    return SignalStudy(found.metrics, found.ic, found.spreads, resolved)
+    claims = any(found.metrics.signals[name].rank_ic > 0 for name in found.metrics.discoveries)
+    standing = record(_tries(found, studied, resolved), subjects[0].config.project, claims)
+    return SignalStudy(found.metrics.model_copy(update={"search": standing}), found.ic, found.spreads, resolved)
+
+
+def _tries(found: Findings, studied: list[Subject], configs: dict[str, str]) -> Iterator[Try]:
+    """The highest t first."""
+    strategies = {each.name: each.strategy for each in studied}
+    for name, figures in found.metrics.signals.items():
+        ics = found.ic[found.ic["signal"] == name].set_index("date")["rank_ic"]
+        origin = configs[name], source_of(strategies[name]), found.metrics.provenance
+        yield Try("signal", name, *origin, figures.start, figures.end, ics)
 
 
 def _listed(given: Iterable[Any]) -> list[Source]:

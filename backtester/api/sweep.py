@@ -1,6 +1,6 @@
 """One config under many settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,11 @@ from backtester.api.page import Reported, simulated_notice
 from backtester.api.request import Data, Request, Source
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import open_session
+from backtester.config import Config
 from backtester.errors import InputError
+from backtester.logbook.tries import Try, record
 from backtester.report.sweep import sweep_report, sweep_summary
+from backtester.scoring.source import source_of
 from backtester.sweeping.grid import grid
 from backtester.sweeping.metrics import SweepMetrics, judge
 from backtester.sweeping.search import Search
@@ -64,4 +67,16 @@ def sweep(
         search = Search(session, trials, request.config)
         search.run()
         table, metrics, best = judge(search)
+        metrics = metrics.model_copy(update={"search": record(_tries(request.name, search, best), best.project)})
         return Sweep(request.name, resolved_config(best, session.strategy(best)), table, metrics)
+
+
+def _tries(name: str, search: Search, best: Config) -> Iterator[Try]:
+    """The best trial first."""
+    for number in sorted(search.trials, key=lambda number: (search.configs[number] is not best, number)):
+        trial, (strategy, provenance) = search.trials[number], search.origins[number]
+        days, config = trial.values.index, resolved_config(search.configs[number], strategy)
+        changes = [f"{key}={value}" for key, value in search.grid.trials[number].items()]
+        row, ics = trial.row(days), trial.by_decision["rank_ic"]
+        origin, span = (config, source_of(strategy), provenance), (days[0].date(), days[-1].date())
+        yield Try("sweep", " ".join([name, *changes]), *origin, *span, ics, row["cagr"], row["sharpe"])

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from backtester.cli import backtests, cache, check, fetch, import_data, markets, new, picks, reveal, signal
+from backtester.cli import backtests, cache, check, fetch, import_data, log, markets, new, picks, reveal, signal
 from backtester.errors import InputError
 
 app = typer.Typer(
@@ -35,6 +35,7 @@ for command in (
     app.command()(command)
 app.command("import")(import_data.import_data)
 app.add_typer(fetch.app, name="fetch")
+app.add_typer(log.app, name="log")
 app.add_typer(cache.app, name="cache")
 
 

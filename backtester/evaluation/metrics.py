@@ -1,6 +1,7 @@
 """The whole evaluation of one backtest."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from backtester.evaluation.headline import Evidence, Headline
 from backtester.evaluation.luck import luck_test
 from backtester.evaluation.measurements import Measurements, measure
 from backtester.evaluation.panel import Panel, thin_decisions
+from backtester.evaluation.search import Standing
 from backtester.evaluation.signal import describe_signal
 from backtester.evaluation.verdict import Verdict, verdict
 from backtester.evaluation.wider import wider_book
+from backtester.record import OMITTED_IF_NONE
 
 
 class RunMetrics(Measurements):
@@ -22,6 +25,7 @@ class RunMetrics(Measurements):
 
     verdict: Verdict
     provenance: Provenance
+    search: Annotated[Standing | None, OMITTED_IF_NONE] = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from backtester.config import Config
 from backtester.errors import InputError
 
 FORMAT = 1
@@ -38,8 +37,8 @@ def location() -> Path | None:
     return Path(folder or user_data_path("backtester")).expanduser() / "log.sqlite"
 
 
-def project_of(config: Config | None = None) -> str:
-    return (config and config.project) or str(Path.cwd())
+def project_or_folder(project: str | None) -> str:
+    return project or str(Path.cwd())
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """How often a project has looked at its sealed years."""
 
 from backtester.config import Config
-from backtester.logbook.database import UnusableLog, now, project_of, transaction
+from backtester.logbook.database import UnusableLog, now, project_or_folder, transaction
 
 
 def count_reveal(config: Config, simulated: bool) -> tuple[int | None, int | None]:
@@ -10,7 +10,7 @@ def count_reveal(config: Config, simulated: bool) -> tuple[int | None, int | Non
         return None, None
     try:
         with transaction(write=True) as log:
-            project, sealed = project_of(config), str(config.holdout)
+            project, sealed = project_or_folder(config.project), str(config.holdout)
             log.execute("INSERT INTO reveals VALUES (?, ?, ?)", (project, now(), sealed))
             (reveals,) = log.execute("SELECT count(*) FROM reveals WHERE project = ?", (project,)).fetchone()
             (saw,) = log.execute(

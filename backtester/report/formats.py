@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from backtester.evaluation.search import Standing
+
 MISSING = "n/a"
 LABELS = {
     "strategy": "Strategy",
@@ -67,6 +69,13 @@ def text_table(table: pd.DataFrame) -> str:
 
 def paragraph(text: str) -> str:
     return textwrap.fill(text, 100)
+
+
+def with_search(verdict: str, search: Standing | None) -> list[str]:
+    """The verdict and what the search does to it, which comes first where it overturns it."""
+    if search is None:
+        return [verdict]
+    return [search.text, verdict] if search.overturns else [verdict, search.text]
 
 
 def headline_figures(figures: Any) -> dict[str, str]:

@@ -31,6 +31,7 @@ from backtester.report.formats import (
     percent,
     ratio,
     text_table,
+    with_search,
     words,
 )
 from backtester.report.pages import render
@@ -50,7 +51,7 @@ def run_summary(name: str, metrics: RunMetrics) -> str:
         if (figures := getattr(metrics, series)) and (series != "baseline" or figures.words != EQUAL_WEIGHT)
     ]
     title = f"{name} on {metrics.data.name}, {metrics.start} to {metrics.end}, {metrics.decisions} decisions"
-    notes = [paragraph(text) for text in (metrics.verdict.text, *metrics.notes)]
+    notes = [paragraph(text) for text in (*with_search(metrics.verdict.text, metrics.search), *metrics.notes)]
     return "\n\n".join([title, text_table(pd.DataFrame(rows)), *notes])
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from backtester.report import signal_charts
-from backtester.report.formats import number, paragraph, percent, text_table
+from backtester.report.formats import number, paragraph, percent, text_table, with_search
 from backtester.report.pages import render
 from backtester.report.signal_charts import WEIGHTINGS
 from backtester.studying.figures import SignalFigures, StudyMetrics
@@ -18,7 +18,7 @@ def study_summary(metrics: StudyMetrics) -> str:
         (figures,) = metrics.signals.values()
         parts += [text_table(_spreads(figures))] * bool(figures.spreads)
         parts += map(paragraph, filter(None, [_beyond(figures), _choices(figures)]))
-    parts += map(paragraph, [_verdict(metrics), *metrics.notes])
+    parts += map(paragraph, [*with_search(_verdict(metrics), metrics.search), *metrics.notes])
     if metrics.skipped:
         parts.append(paragraph(f"Skipped, since the data cannot support them: {', '.join(metrics.skipped)}."))
     return "\n\n".join(parts)

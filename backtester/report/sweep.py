@@ -7,7 +7,7 @@ import pandas as pd
 
 from backtester.evaluation.luck import Band
 from backtester.report.canvas import BAND, GREY, INK, PALETTE, Chart, as_percent, canvas
-from backtester.report.formats import number, paragraph, percent, text_table
+from backtester.report.formats import number, paragraph, percent, text_table, with_search
 from backtester.report.pages import render
 from backtester.sweeping.metrics import SweepMetrics
 from backtester.sweeping.trials import HEADLINE, column_of
@@ -41,7 +41,7 @@ def sweep_summary(name: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:
         [
             f"{title}\n{caption}",
             text_table(rows.reset_index()),
-            *map(paragraph, [metrics.verdict, *metrics.notes]),
+            *map(paragraph, [*with_search(metrics.verdict, metrics.search), *metrics.notes]),
             *failures,
         ]
     )

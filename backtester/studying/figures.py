@@ -1,9 +1,11 @@
 """What a study found, as `metrics.json` has it."""
 
 import datetime
+from typing import Annotated
 
 from backtester.backtesting.provenance import Provenance
-from backtester.record import UNKNOWN, Figure, Record
+from backtester.evaluation.search import Standing
+from backtester.record import OMITTED_IF_NONE, UNKNOWN, Figure, Record
 from backtester.studying.books import WEIGHTINGS
 
 
@@ -110,3 +112,4 @@ class StudyMetrics(Record):
     skipped: dict[str, str]  # why
     notes: list[str]
     provenance: Provenance
+    search: Annotated[Standing | None, OMITTED_IF_NONE] = None

@@ -15,6 +15,7 @@ from backtester.errors import InputError
 from backtester.evaluation.luck import Luck, random_books, tested_book
 from backtester.evaluation.notes import holdout_notes
 from backtester.evaluation.performance import Performance, daily_returns, performance
+from backtester.evaluation.search import Standing
 from backtester.output import plain
 from backtester.record import OMITTED_IF_NONE, Figure, Record
 from backtester.sweeping.overfitting import deflated_sharpe, overfitting_probability
@@ -47,6 +48,7 @@ class SweepMetrics(Record):
     silhouette_setting: Annotated[str | None, OMITTED_IF_NONE]  # and that setting's key
     notes: list[str]
     provenance: Provenance
+    search: Annotated[Standing | None, OMITTED_IF_NONE] = None
 
 
 def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:

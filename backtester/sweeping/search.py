@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
+from backtester.backtesting.provenance import Provenance
 from backtester.backtesting.session import Session
 from backtester.config import Config
 from backtester.errors import InputError, WorkersLost
@@ -14,6 +15,7 @@ from backtester.evaluation.decisions import diagnostic_figures
 from backtester.evaluation.panel import Panel
 from backtester.evaluation.signal import rank_ics
 from backtester.progress import track
+from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.regimes import walk_regimes
 from backtester.scoring.walk_forward import walk_forward
 from backtester.sweeping.grid import Changes, Grid
@@ -27,20 +29,21 @@ class Search:
 
     def __init__(self, session: Session, grid: Grid, config_of: Callable[[Changes], Config]) -> None:
         self._session, self.grid = session, grid
-        self._configs = [config_of(changes) for changes in grid.trials]
+        self.configs = [config_of(changes) for changes in grid.trials]
         # The overlay changes no headline figure, so it is judged only when it is what varies.
         self.series = "overlay" if any(key.startswith("overlay") for key in grid.varied) else "strategy"
         self.trials: dict[int, Trial] = {}
         self.errors: dict[int, str] = {}
+        self.origins: dict[int, tuple[LoadedStrategy, Provenance]] = {}
         self._best: tuple[float, int, Backtest] | None = None
 
         sharing = defaultdict(list)
         for number, changes in enumerate(grid.trials):
             scoring = [value for key, value in changes.items() if not key.startswith(_AFTER_SCORING)]
-            sharing[repr((scoring, self._configs[number].portfolio.history_days))].append(number)
-        self._groups = sorted(sharing.values(), key=lambda numbers: _data_key(self._configs[numbers[0]]))
+            sharing[repr((scoring, self.configs[number].portfolio.history_days))].append(number)
+        self._groups = sorted(sharing.values(), key=lambda numbers: _data_key(self.configs[numbers[0]]))
         for numbers in self._groups:
-            session.strategy(self._configs[numbers[0]])  # a bad setting is refused before any work
+            session.strategy(self.configs[numbers[0]])  # a bad setting is refused before any work
 
     def run(self) -> None:
         """Fill `trials`, and `errors` for those that fail."""
@@ -78,7 +81,7 @@ class Search:
 
     def _trials(self, numbers: list[int]) -> Iterator[tuple[int, Backtest, Trial]]:
         """Score once, and trade those scores under each trial's portfolio settings."""
-        session, config, regimes = self._session, self._configs[numbers[0]], None
+        session, config, regimes = self._session, self.configs[numbers[0]], None
         strategy, timeline = session.strategy(config), session.timeline(config)
         walk = walk_forward(strategy, timeline, config, session.workers, self._latest_start())
         if self.series == "overlay":
@@ -86,9 +89,10 @@ class Search:
             if regimes is None:
                 raise InputError(f"The overlay cannot vary: {timeline.why_unusable('nasdaq')}.")
         by_decision = rank_ics(Panel(timeline, walk.dates), walk.decisions).join(diagnostic_figures(walk.decisions))
+        self.origins |= dict.fromkeys(numbers, (strategy, Provenance.of(config, timeline.dataset)))
         baselines: dict[object, pd.Series] = {}
         for number in track(numbers, "Trading", len(numbers)):
-            backtest = Backtest(self._configs[number], timeline, walk, regimes)
+            backtest = Backtest(self.configs[number], timeline, walk, regimes)
             try:
                 book = backtest.book
             except InputError as error:  # a setting that the data cannot support; the others stand

@@ -1,0 +1,74 @@
+"""The commands that read the log of tries."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import backtester
+from backtester.cli.destination import REPORTS
+from backtester.cli.options import Out
+from backtester.errors import InputError
+from backtester.output import save_files
+
+app = typer.Typer()
+Project = Annotated[str | None, Option("--project", metavar="NAME", help="By default the current folder.")]
+Order = StrEnum("Order", {name: name for name in ("time", "rank_ic", "rank_ic_t", "cagr", "sharpe")})  # type: ignore[misc]
+
+
+@app.callback(invoke_without_command=True)
+def listing(
+    command: typer.Context,
+    project: Project = None,
+    everything: Annotated[bool, Option("--all", help="Every project.")] = False,
+    sort: Annotated[Order, Option(help="The latest, or the highest, first.")] = Order["time"],
+    limit: Annotated[int, Option(metavar="N", min=1, help="Rows to show.")] = 30,
+) -> None:
+    """List this project's tries; or `log show ID`, `log page`, `log forget`."""
+    command.obj = project
+    if command.invoked_subcommand is None:
+        from backtester.logbook.entries import projects
+        from backtester.report.tries import tries_listing
+
+        tries = backtester.log(project, everything=everything)
+        ordered = tries.sort_values("id" if sort == "time" else str(sort), ascending=False, kind="stable")
+        print(tries_listing(ordered, limit, projects()))
+
+
+@app.command()
+def show(identity: Annotated[int, Argument(metavar="ID")]) -> None:
+    """One try's figures, config and source."""
+    from backtester.logbook.entries import entry
+    from backtester.report.tries import entry_text
+
+    print(entry_text(*entry(identity)))
+
+
+@app.command()
+def page(command: typer.Context, project: Project = None, out: Out = None) -> None:
+    """Draw the project's search."""
+    from backtester.report.log import log_report
+
+    tries = backtester.log(project or command.obj)
+    if tries.empty:
+        raise InputError("This project has no tries yet. `backtester log` names those that have.")
+    files = {"report.html": log_report(tries["project"].iloc[0], tries), "log.csv": tries}
+    print(f"Wrote {save_files(out or REPORTS / 'log', files, 'log') / 'report.html'}")
+
+
+@app.command()
+def forget(
+    command: typer.Context,
+    project: Project = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Delete a project's tries and reveals, for good."""
+    from backtester.logbook import entries
+    from backtester.logbook.database import project_or_folder
+
+    name = project_or_folder(project or command.obj)
+    if (count := entries.projects().get(name, 0)) and not yes:
+        typer.confirm(f"Forget the {count:,} tries of {name}? This cannot be undone.", abort=True)
+    entries.forget(name)
+    print(f"Forgot {name}.")

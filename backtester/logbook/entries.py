@@ -1,0 +1,53 @@
+"""Reading the log, and forgetting a project."""
+
+from typing import Any
+
+import pandas as pd
+
+from backtester.errors import InputError, suggestion
+from backtester.logbook.database import transaction
+
+FIGURES = ("rank_ic", "rank_ic_t", "p_value", "cagr", "sharpe")
+COLUMNS = (
+    *("id", "project", "number", "time", "kind", "name", "start", "end"),
+    *(*FIGURES, "data", "data_hash", "source_hash", "config"),
+)
+LARGEST_ID = 2**63 - 1  # SQLite's
+
+
+def table(project: str | None) -> pd.DataFrame:
+    """A project's tries, or every project's, oldest first."""
+    with transaction() as log:
+        query = f"SELECT {', '.join(COLUMNS)} FROM tries WHERE project = coalesce(?, project) ORDER BY id"
+        rows = [tuple(row) for row in log.execute(query, (project,))]
+    tries = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(FIGURES, float))
+    return tries.assign(
+        time=pd.to_datetime(tries["time"], utc=True), **{end: pd.to_datetime(tries[end]) for end in ("start", "end")}
+    )
+
+
+def projects() -> dict[str, int]:
+    """The number of tries of each."""
+    with transaction() as log:
+        return dict(log.execute("SELECT project, count(*) FROM tries GROUP BY project").fetchall())
+
+
+def entry(identity: int) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """One try's columns, and its source by path."""
+    with transaction() as log:
+        row = abs(identity) <= LARGEST_ID and log.execute("SELECT * FROM tries WHERE id = ?", (identity,)).fetchone()
+        if not row:
+            raise InputError(f"The log has no entry {identity}. `backtester log --all` lists them.")
+        files = log.execute("SELECT path, text FROM sources WHERE hash = ? ORDER BY rowid", (row["source_hash"],))
+        return dict(row), dict(files.fetchall())
+
+
+def forget(project: str) -> None:
+    """Delete its tries and reveals, and the source that no other project ran."""
+    with transaction(write=True) as log:
+        known = [name for (name,) in log.execute("SELECT project FROM tries UNION SELECT project FROM reveals")]
+        if project not in known:
+            raise InputError(f"The log has no project '{project}'. {suggestion(project, known) if known else ''}")
+        log.execute("DELETE FROM tries WHERE project = ?", (project,))
+        log.execute("DELETE FROM reveals WHERE project = ?", (project,))
+        log.execute("DELETE FROM sources WHERE hash NOT IN (SELECT source_hash FROM tries)")
