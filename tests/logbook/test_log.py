@@ -20,6 +20,8 @@ IDEA = """
 import backtester
 
 class Idea(backtester.Strategy):
+    history_days = 20
+
     def score(self, snapshot):
         return {}snapshot.prices.iloc[-1] / snapshot.prices.iloc[-20]
 """
