@@ -7,6 +7,7 @@ from .api.import_data import Import as Import, import_data as import_data
 from .api.log import log as log
 from .api.picks import Picks as Picks, picks as picks
 from .api.regimes import Regimes as Regimes, regimes as regimes
+from .api.rerun import Rerun as Rerun, rerun as rerun
 from .api.result import Result as Result
 from .api.reveal import Reveal as Reveal, reveal as reveal
 from .api.run import run as run

@@ -54,6 +54,14 @@ def test_a_dataset_is_saved_in_the_lowest_format_that_holds_it(tmp_path):
         assert backtester.Dataset.read(folder).fingerprint == dataset.fingerprint
 
 
+def test_result_format_2():
+    result = backtester.Result.load(FORMATS / "result-2")
+    assert holds_all_of(result.metrics, json.loads((FORMATS / "result-2" / "metrics.json").read_text()))
+    assert b"class Momentum" in result.source["strategies/momentum.py"]
+    again = backtester.rerun(result, jobs=1).result
+    assert again.source == result.source and again.holdings["ticker"].tolist() == result.holdings["ticker"].tolist()
+
+
 def test_result_format_1():
     result = backtester.Result.load(FORMATS / "result-1")
     assert result.equity["strategy"].iloc[-1] == pytest.approx(result.metrics["strategy"]["final_value"])

@@ -26,8 +26,10 @@ from backtester.evaluation.metrics import RunMetrics
 from backtester.output import without_guards
 from backtester.output.folders import whole_files
 from backtester.output.swap import locked
+from backtester.output.trees import read_tree
 from backtester.report.details import RunDetails
 from backtester.report.run import run_report, run_summary
+from backtester.scoring.source import SUFFIXES, hash_of
 from backtester.scoring.timeline import Timeline
 
 TABLES = ("equity", "holdings", "trades", "scores", "decisions")
@@ -66,12 +68,13 @@ class Result(Reported):
             "config.toml": self.config,
             "details.json": json.dumps({"name": self.name, **self.details.dump()}, separators=(",", ":")),
             **{f"{name}.csv": getattr(self, name) for name in TABLES},
+            "source/": self.source,
             **simulated_notice(self.figures.data.simulated),
         }
 
     @classmethod
     def load(cls, folder: str | Path) -> "Result":
-        """Read a saved run. A folder that is cut, or mixed from two runs, is refused."""
+        """Read a saved run. A folder that is cut, or mixed from two runs, is refused. Its code is never run."""
         folder = Path(folder).expanduser()
         try:
             with locked(folder):
@@ -103,7 +106,12 @@ class Result(Reported):
         figures = parsed("metrics.json", _read_metrics)
         name, details = parsed("details.json", _read_details)
         tables = {table: parsed(f"{table}.csv", _read_table) for table in TABLES}
-        return cls(name, parsed("config.toml", _whole_lines), figures, details=details, **tables)
+        source = {}
+        if saved_hash := figures.provenance.source_hash:
+            source = read_tree(paths["source"], SUFFIXES) if "source" in paths else {}
+            if hash_of(source) != saved_hash:
+                raise ValueError("source/ is missing or edited")
+        return cls(name, parsed("config.toml", _whole_lines), figures, details=details, source=source, **tables)
 
     def to_vectorbt(self, data: Data = None) -> Any:
         """The strategy's orders as a `vectorbt.Portfolio`, with the run's year of trading days.

@@ -14,7 +14,7 @@ from backtester.scoring.source import hash_of, source_of
 
 __all__ = ["FORMAT", "Provenance", "resolved_config", "source_hash", "source_of"]
 
-FORMAT = 1  # of saved results
+FORMAT = 2  # of saved results
 
 
 class Provenance(Record):

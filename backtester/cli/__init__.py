@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from backtester.cli import backtests, cache, check, fetch, import_data, log, markets, new, picks, reveal, signal
+from backtester.cli import backtests, cache, check, fetch, import_data, log, markets, new, picks, rerun, reveal, signal
 from backtester.errors import InputError
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for command in (
     reveal.reveal,
     picks.picks,
     backtests.compare,
+    rerun.rerun,
     new.new,
     markets.regimes,
     markets.comovement,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from backtester.output.folders import staged_folder
+from backtester.output.trees import write_tree
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,10 +18,16 @@ _FORMULA_START = r"^(?='*\s*[=+\-@\t\r])"
 
 
 def save_files(folder: str | Path, files: Mapping[str, Any], kind: str) -> Path:
-    """Write each value under its name: a DataFrame as `.csv`, a mapping as `.json`, text as it is."""
+    """Write each value under its name: a DataFrame as `.csv`, a mapping as `.json`, text as it is.
+
+    A name that ends in `/` is a subfolder, given as bytes by relative path.
+    """
     folder = Path(folder).expanduser()
     with staged_folder(folder, kind) as staging:
         for name, content in files.items():
+            if name.endswith("/"):
+                write_tree(staging / name, content)
+                continue
             if name.endswith(".csv"):
                 text = _as_plain_text(content).to_csv(index=False, lineterminator="\n")
             elif name.endswith(".json"):

@@ -84,7 +84,7 @@ def _keep_copies(changed: list[Path], folder: Path) -> None:
         shelf = next(path for n in count(1) if not (path := folder / f"changed-{n}").exists())
         shelf.mkdir()
         for path in changed:
-            shutil.copyfile(path, shelf / path.name)
+            (shutil.copytree if path.is_dir() else shutil.copyfile)(path, shelf / path.name)
         names = ", ".join(path.name for path in changed)
         logging.getLogger("backtester").warning("Changed since the last save, so kept in %s: %s", shelf, names)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from backtester.output.trees import files_in
+
 MANIFEST = ".backtester"
 
 
@@ -38,7 +40,8 @@ class Manifest:
 def checksum(path: Path) -> str:
     """CRC-32, as the foe is accident. It ignores the line ends of text, which git rewrites between systems."""
     value = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 18):
-            value = zlib.crc32(block if path.suffix == ".parquet" else block.replace(b"\r", b""), value)
+    for each in files_in(path):
+        with each.open("rb") as file:
+            while block := file.read(1 << 18):
+                value = zlib.crc32(block if path.suffix == ".parquet" else block.replace(b"\r", b""), value)
     return f"{value:08x}"

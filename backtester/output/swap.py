@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from backtester.output.manifest import MANIFEST, Manifest
+from backtester.output.trees import files_in
 
 
 class Swap:
@@ -36,7 +37,7 @@ class Swap:
 
     def commit(self, outgoing: Iterable[str]) -> None:
         """Put what is in `new`, with its manifest, in the place of the `outgoing` files."""
-        for path in self.new.iterdir():
+        for path in files_in(self.new):
             with path.open("rb+") as file:  # or a power cut could keep the commit and lose the content
                 os.fsync(file.fileno())
         self.old.mkdir()

@@ -29,7 +29,7 @@ _swap = threading.RLock()
 _imported: dict[str, dict[str, ModuleType]] = {}  # by run: a process imports the code once
 
 
-class _Source(NamedTuple):
+class ModuleText(NamedTuple):
     file: str
     text: bytes
     package_folders: list[str] | None
@@ -41,7 +41,7 @@ def is_installed(file: str) -> bool:
     return "site-packages" in file or "dist-packages" in file or file.startswith((standard, "<frozen"))
 
 
-def _is_library(name: str) -> bool:
+def is_library(name: str) -> bool:
     if name in sys.stdlib_module_names:
         return True
     found = PathFinder.find_spec(name, [folder for folder in sys.path if is_installed(folder)])
@@ -64,7 +64,7 @@ def _modules_in(folder: Path) -> dict[str, Path | None]:
 
 def own_modules(folder: Path) -> set[str]:
     """The names that a strategy in `folder` imports from there."""
-    return set() if is_installed(str(folder)) else {name for name in _modules_in(folder) if not _is_library(name)}
+    return set() if is_installed(str(folder)) else {name for name in _modules_in(folder) if not is_library(name)}
 
 
 class UserCode(MetaPathFinder, Loader):
@@ -73,9 +73,9 @@ class UserCode(MetaPathFinder, Loader):
     def __init__(self, path: Path) -> None:
         self._folder = str(path.parent)
         self._run = uuid.uuid4().hex
-        self._sources = {ENTRY: _Source(str(path), path.read_bytes(), None)}
+        self._sources = {ENTRY: ModuleText(str(path), path.read_bytes(), None)}
         beside = {} if is_installed(self._folder) else _modules_in(path.parent)
-        self._own = {ENTRY, *(name for name in beside if not _is_library(name))}
+        self._own = {ENTRY, *(name for name in beside if not is_library(name))}
         self._clashes = {name: file for name, file in beside.items() if name not in self._own and file and file != path}
         self.files = {path.name: self._sources[ENTRY].text}  # by path from the folder
 
@@ -92,9 +92,11 @@ class UserCode(MetaPathFinder, Loader):
         for file, text in files.items():
             path = Path(self._folder, file)
             if self._owns(name := module_name(file)):
-                self._sources[name] = _Source(str(path), text, [str(path.parent)] if path.stem == "__init__" else None)
+                self._sources[name] = ModuleText(
+                    str(path), text, [str(path.parent)] if path.stem == "__init__" else None
+                )
             for bare in PurePosixPath(file).parents[:-1]:
-                empty = _Source(str(bare), b"", [str(self._folder / Path(bare))])
+                empty = ModuleText(str(bare), b"", [str(self._folder / Path(bare))])
                 self._sources.setdefault(module_name(str(bare)), empty)
 
     @contextmanager
@@ -123,7 +125,7 @@ class UserCode(MetaPathFinder, Loader):
                 return None
             folders = found.submodule_search_locations
             text = Path(found.origin).read_bytes() if found.origin else b""  # a bare folder has no code
-            self._sources[name] = _Source(found.origin or name, text, None if folders is None else list(folders))
+            self._sources[name] = ModuleText(found.origin or name, text, None if folders is None else list(folders))
         source = self._sources[name]
         return spec_from_file_location(
             name, source.file, loader=self, submodule_search_locations=source.package_folders

@@ -7,7 +7,7 @@ import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,6 +19,7 @@ from backtester.errors import InputError, suggestion
 from backtester.runtime.blame import blamed_on
 from backtester.runtime.context import Context
 from backtester.runtime.literals import decode
+from backtester.runtime.saved_code import SavedCode, stop_saved_script
 from backtester.runtime.sending import pickled_with
 from backtester.runtime.user_code import ENTRY, UserCode, is_installed
 from backtester.scoring.strategy import (
@@ -104,6 +105,15 @@ class LoadedStrategy:
         return _unpickle, (pickled_with(sys.modules[home] if by_value else None, vars(self)),)
 
 
+@dataclass(frozen=True)
+class SavedStrategy:
+    """Stands for a config's `use`, to run a result's own copy of the code."""
+
+    use: str
+    code: SavedCode
+    name: str  # of the class; empty for the file's only one
+
+
 def _unpickle(state: bytes) -> LoadedStrategy:
     import pickle
 
@@ -112,8 +122,11 @@ def _unpickle(state: bytes) -> LoadedStrategy:
 
 def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
     """`table` is a config's `[strategy]`; from Python, its `use` may be a class or an object."""
+    stop_saved_script()
     settings = dict(table)
     use = settings.pop("use", None)
+    if isinstance(use, SavedStrategy):
+        return replace(_from_code(use.code, Path(use.use), use.name, settings, context), use=use.use)
     if is_score_table(use):
         return _from_table(use, settings, context)
     if isinstance(use, str) and ".py" in use:
@@ -162,7 +175,10 @@ def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedSt
     path = Path(file).resolve()
     if not path.is_file():
         raise InputError(f"strategy.use: there is no file {path}. A path in a config is relative to the config.")
-    code = UserCode(path)
+    return _from_code(UserCode(path), path, name, settings, context)
+
+
+def _from_code(code: UserCode, path: Path, name: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:
     with code.importable(), _blamed_on(f"{path.name} could not be loaded"):
         kind = _only_class(importlib.import_module(ENTRY), path.name, name)
         check_methods(kind)

@@ -1,4 +1,4 @@
-"""The code of a strategy as text, to be kept with its results."""
+"""The code of a strategy as text: kept with its results, and run again from there."""
 
 import hashlib
 import inspect
@@ -9,10 +9,13 @@ from pathlib import Path
 
 from backtester.data.scores import ScoreTable
 from backtester.runtime.imports import with_imports
+from backtester.runtime.saved_code import SavedCode
 from backtester.runtime.user_code import SCRIPT, own_modules
-from backtester.scoring.loading import BUILT_IN, LoadedStrategy
+from backtester.scoring.loading import BUILT_IN, LoadedStrategy, SavedStrategy, built_in_folder
 
 TABLE_HASH = "scores.sha256"
+SUFFIXES = (".py", ".sha256")
+_BUILT_IN = BUILT_IN.rpartition(".")[2]
 
 
 def source_of(strategy: LoadedStrategy) -> dict[str, bytes]:
@@ -28,6 +31,22 @@ def hash_of(source: dict[str, bytes]) -> str:
     return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
 
 
+def restored(use: str, source: dict[str, bytes]) -> SavedStrategy | str:
+    """What a resolved config's `use` must be for `source` to run. It stays as it is where that holds no such file."""
+    addition = ""
+    if ".py:" in use:
+        file, _, name = use.rpartition(":")
+        path = Path(file.replace("\\", "/"))
+        entries = [key for key in source if f"/{path.as_posix()}".endswith(f"/{key}")]
+        entry = SCRIPT if SCRIPT in source else max(entries, key=len, default="")
+    else:
+        entry, name = f"{_BUILT_IN}/{use}.py", ""
+        if entry not in source:
+            entry, name, addition = f"{_BUILT_IN}/library/__init__.py", "Saved", f"home.Saved = home.SIGNALS[{use!r}]"
+        path = built_in_folder().parent / entry
+    return SavedStrategy(use, SavedCode(path, source, entry, addition), name) if entry in source else use
+
+
 def _table_hash(table: ScoreTable) -> str:
     digest = hashlib.sha256(repr((list(table.tickers), table.is_screen)).encode())
     digest.update(table.keys.astype("<i8").tobytes())
@@ -41,7 +60,7 @@ def _class_source(kind: type) -> dict[str, bytes]:
     path = Path(getattr(module, "__file__", None) or "")
     if path.suffix != ".py" or not path.is_file():
         return _typed_source(kind)
-    package = (getattr(module, "__package__", None) or "").replace(BUILT_IN, BUILT_IN.rpartition(".")[2])
+    package = (getattr(module, "__package__", None) or "").replace(BUILT_IN, _BUILT_IN)
     parts = tuple(package.split("."))
     if path.parent.parts[-len(parts) :] != parts:
         parts = ()
