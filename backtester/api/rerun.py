@@ -3,7 +3,8 @@
 import math
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from backtester.api.result import Result
 from backtester.api.run import result_of
 from backtester.backtesting.provenance import Provenance
 from backtester.data.dataset import Dataset
+from backtester.logbook.entries import entry
 from backtester.scoring.source import restored
 
 NOT_FIGURES = ("provenance", "search", "data.name")
@@ -28,6 +30,7 @@ class Original:
     source: dict[str, bytes]
     provenance: Provenance
     figures: dict[str, Any]  # nested as in metrics.json; only those that it has are compared
+    changes: dict[str, Any] = field(default_factory=dict)  # to the config
 
 
 class Difference(NamedTuple):
@@ -63,23 +66,36 @@ class Rerun:
         return "\n".join([*lines, *(changes or [unexplained]), *self.notes])
 
 
-def rerun(saved: str | Path | Result, data: Data = None, *, jobs: int | None = None, cache: bool = True) -> Rerun:
+def rerun(saved: str | Path | int | Result, data: Data = None, *, jobs: int | None = None, cache: bool = True) -> Rerun:
     """Run a result's saved source and config again, and compare the figures. This executes the code that it holds.
 
-    saved: the folder that `run` wrote, or a `Result`. Nothing is written to it.
+    saved: the folder that `run` wrote, an id in the log, or a `Result`. Nothing is written to it.
     data: a dataset's folder or a `Dataset`, if the data have moved or were never a folder.
     Numbers match if they agree to one part in a billion.
     """
-    result = saved if isinstance(saved, Result) else Result.load(saved)
+    if isinstance(saved, Integral) or (isinstance(saved, str) and saved.isdecimal()):
+        return repeat(_logged(int(saved)), data, jobs, cache)
+    result = saved if isinstance(saved, Result) else Result.load(str(saved))
     figures = result.figures.model_dump(mode="json", exclude_unset=True)  # an older result lacks some
     original = Original(result.name, result.config, result.source, result.figures.provenance, figures)
     return repeat(original, result.dataset if data is None else data, jobs, cache)
 
 
+def _logged(identity: int) -> Original:
+    row, source = entry(identity)
+    figures = {"signal": {"rank_ic": row["rank_ic"]}}
+    if row["kind"] != "signal":
+        figures["strategy"] = {"cagr": row["cagr"], "sharpe": row["sharpe"]}
+    provenance = Provenance.model_validate_json(row["provenance"])
+    # Trials of one sweep, and signals of one study, may have begun later than each would alone.
+    changes = {} if row["kind"] == "run" else {"start": row["start"]}
+    return Original(row["name"], row["config"], source, provenance, figures, changes)
+
+
 def repeat(original: Original, data: Data, jobs: int | None, cache: bool) -> Rerun:
     settings = tomllib.loads(original.config)
     use = settings["strategy"]["use"]
-    request = replace(Request.of(settings, data, None, {}), name=original.name)
+    request = replace(Request.of(settings, data, None, original.changes), name=original.name)
     request.settings["strategy"]["use"] = restored(use, original.source)
     result = result_of(request, jobs, cache)
     sourceless = f"This result holds no source, so it was run with {use} as it is today, which may have changed."

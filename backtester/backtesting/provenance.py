@@ -10,9 +10,6 @@ from backtester.record import Record
 from backtester.runtime.literals import assignment
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.saved_settings import saved_settings
-from backtester.scoring.source import hash_of, source_of
-
-__all__ = ["FORMAT", "Provenance", "resolved_config", "source_hash", "source_of"]
 
 FORMAT = 2  # of saved results
 
@@ -39,11 +36,6 @@ class Provenance(Record):
             seed=config.seed,
             fast=config.fast,
         )
-
-
-def source_hash(strategy: LoadedStrategy) -> str:
-    """Changes with the strategy's file, a module that it imports, or its table of scores; not with its settings."""
-    return hash_of(source_of(strategy))
 
 
 def resolved_config(config: Config, strategy: LoadedStrategy) -> str:

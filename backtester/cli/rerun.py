@@ -9,7 +9,7 @@ from backtester.cli.options import Data, Jobs, NoCache
 
 
 def rerun(
-    saved: Annotated[str, typer.Argument(metavar="DIR", help="The folder of a run. Its code is executed.")],
+    saved: Annotated[str, typer.Argument(metavar="DIR|ID", help="A run's folder or log id. Its code is executed.")],
     data: Data = None,
     jobs: Jobs = None,
     no_cache: NoCache = False,

@@ -84,5 +84,5 @@ def test_the_hash_seed_changes_no_file(tmp_path):
         arguments = ["run", "demo", *small, f"--set=strategy.k_range={QUICK['k_range']}", "--no-cache", "--jobs=1"]
         done = command(*arguments, "--out", tmp_path / seed, env=os.environ | {"PYTHONHASHSEED": seed})
         assert done.returncode == 0, done.stderr
-    for path in (tmp_path / "1").iterdir():
-        assert path.read_bytes() == (tmp_path / "2" / path.name).read_bytes(), path.name
+    for path in filter(lambda path: path.is_file(), (tmp_path / "1").rglob("*")):
+        assert path.read_bytes() == (tmp_path / "2" / path.relative_to(tmp_path / "1")).read_bytes(), path.name

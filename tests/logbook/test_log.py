@@ -153,3 +153,13 @@ def test_a_log_of_format_1_opens_whole(log_file):
     assert backtester.log("sample")["rank_ic"].tolist() == pytest.approx([0.02])
     assert record([invented(0, mean=0.02)], "sample").tries == 1
     assert record([invented(1)], "sample").number == 2
+
+
+def test_every_kind_of_try_reruns_by_its_id_after_the_file_is_gone(cli, real):
+    backtester.run(idea("-"), real, jobs=1)
+    backtester.sweep(idea(), {"portfolio.top": [3, 5]}, data=real, jobs=1)
+    backtester.signal("idea.py", data=real, beyond=[], jobs=1)
+    Path("idea.py").unlink()
+    assert [backtester.rerun(each, jobs=1).differences for each in backtester.log()["id"].to_numpy()] == [[]] * 4
+    assert cli("rerun", "1", "--jobs", "1")[0] == 0
+    assert len(backtester.log()) == 4
