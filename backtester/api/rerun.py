@@ -61,7 +61,8 @@ class Rerun:
         lines += [f"  {figure}: was {before}, is {now}" for figure, before, now in self.differences[:SHOWN]]
         unexplained = (
             "No change of data, code or library versions is on record. The strategy may read a file or the clock, "
-            "draw numbers without a seed, or import code from outside its folder; or backtester itself was edited."
+            "draw numbers without a seed, import code from outside its folder, or read a global that its script "
+            "changed after the first backtest (make that a setting); or backtester itself was edited."
         )
         return "\n".join([*lines, *(changes or [unexplained]), *self.notes])
 

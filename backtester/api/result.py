@@ -25,6 +25,7 @@ from backtester.errors import InputError
 from backtester.evaluation.metrics import RunMetrics
 from backtester.output import without_guards
 from backtester.output.folders import whole_files
+from backtester.output.manifest import Manifest
 from backtester.output.swap import locked
 from backtester.output.trees import read_tree
 from backtester.report.details import RunDetails
@@ -76,7 +77,14 @@ class Result(Reported):
     def load(cls, folder: str | Path) -> "Result":
         """Read a saved run. A folder that is cut, or mixed from two runs, is refused. Its code is never run."""
         folder = Path(folder).expanduser()
+        if folder.is_file():
+            raise InputError(f"{folder} is a file. Name the folder that `backtester run` wrote.")
         try:
+            if (kind := Manifest.read(folder).kind) not in ("", cls.kind):
+                raise InputError(
+                    f"{folder} is not the whole output of `backtester run`, but that of {kind}. "
+                    "`backtester log` has the ids by which a sweep's trials and signals are rerun."
+                )
             with locked(folder):
                 result = cls._read(folder)
             if files := disagreement(result):

@@ -12,6 +12,7 @@ from backtester.backtesting.provenance import Provenance, resolved_config
 from backtester.backtesting.session import open_session
 from backtester.errors import InputError
 from backtester.evaluation.holdout import RevealMetrics, Stretch, predictions
+from backtester.logbook.database import project_or_folder
 from backtester.logbook.reveals import count_reveal
 from backtester.report.reveal import reveal_report, reveal_summary
 
@@ -75,6 +76,7 @@ def reveal(
         sealed=sealed.span,
         too_short=earlier.span.is_too_short or sealed.span.is_too_short,
         **predicted,
+        project=project_or_folder(checked.project) if reveals else None,
         reveals=reveals,
         tries_that_saw=tries_that_saw,
         notes=notes,

@@ -27,6 +27,12 @@ def default_folder(kind: str, source: str) -> Path:
     )
 
 
+def unused_folder(kind: str, source: str) -> Path:
+    """The default folder, or if that exists, the same with the first free number."""
+    first = default_folder(kind, source)
+    return next(each for each in chain([first], (Path(f"{first}-{n}") for n in count(2))) if not each.exists())
+
+
 def claim(folder: Path, source: str) -> None:
     """Record that this default folder is that of `source`."""
     (folder / SOURCE).write_bytes(_identity(source))

@@ -27,6 +27,8 @@ def listing(
 ) -> None:
     """List this project's tries; or `log show ID`, `log page`, `log forget`."""
     command.obj = project
+    if everything and command.invoked_subcommand:
+        raise InputError(f"--all only lists. `log {command.invoked_subcommand}` takes one project at a time.")
     if command.invoked_subcommand is None:
         from backtester.logbook.entries import projects
         from backtester.report.tries import tries_listing
@@ -65,9 +67,8 @@ def forget(
 ) -> None:
     """Delete a project's tries and reveals, for good."""
     from backtester.logbook import entries
-    from backtester.logbook.database import project_or_folder
 
-    name = project_or_folder(project or command.obj)
+    name = entries.named(project or command.obj)
     if (count := entries.projects().get(name, 0)) and not yes:
         typer.confirm(f"Forget the {count:,} tries of {name}? This cannot be undone.", abort=True)
     entries.forget(name)

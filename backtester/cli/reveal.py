@@ -1,6 +1,7 @@
 """The command that opens the hold-out."""
 
 import backtester
+from backtester.cli.destination import unused_folder
 from backtester.cli.options import Config, Data, Jobs, NoCache, Out, Set, produce, run_arguments
 
 
@@ -14,4 +15,5 @@ def reveal(
 ) -> None:
     """Run the years that holdout seals, beside the earlier ones."""
     arguments = run_arguments(data, changes, jobs, no_cache)
+    out = out or unused_folder("reveal", config)  # the first is the only clean one, and is never replaced
     produce("reveal", config, out, lambda: backtester.reveal(config, **arguments))

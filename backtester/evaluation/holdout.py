@@ -61,6 +61,7 @@ class RevealMetrics(Record):
     cagr: Prediction
     sharpe: Prediction
     lead: Prediction  # the CAGR less the baseline's
+    project: str | None  # that the next two are counted in
     reveals: int | None  # which reveal of the project this is
     tries_that_saw: int | None  # earlier tries that had already seen the sealed dates
     notes: list[str]

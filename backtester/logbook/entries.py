@@ -1,11 +1,12 @@
 """Reading the log, and forgetting a project."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from backtester.errors import InputError, suggestion
-from backtester.logbook.database import transaction
+from backtester.logbook.database import project_or_folder, transaction
 
 FIGURES = ("rank_ic", "rank_ic_t", "p_value", "cagr", "sharpe")
 COLUMNS = (
@@ -30,6 +31,13 @@ def projects() -> dict[str, int]:
     """The number of tries of each."""
     with transaction() as log:
         return dict(log.execute("SELECT project, count(*) FROM tries GROUP BY project").fetchall())
+
+
+def named(project: str | None) -> str:
+    """The log's name for a project. One that is a folder may be typed as any path to it."""
+    name, known = project_or_folder(project), projects()
+    folder = str(Path(name).expanduser().resolve())
+    return folder if name not in known and folder in known else name
 
 
 def entry(identity: int) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -41,8 +41,12 @@ class Try:
 
     @cached_property
     def key(self) -> str:
-        """Equal for an exact repeat, which a run of a sweep's trial is."""
-        parts = (self.kind == "signal", self.config, self.source_hash, self.provenance.data_hash, str(self.start))
+        """Equal for an exact repeat, which a run of a sweep's trial is.
+
+        The figures count, since a strategy may read a global or a file that neither its config nor its source shows.
+        """
+        figures = [f"{figure:.6g}" for figure in (self.ic.mean, self.cagr)]
+        parts = (self.kind == "signal", self.config, self.source_hash, self.provenance.data_hash, *figures)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -63,10 +67,11 @@ def record(tries: Iterable[Try], project: str | None, claims_skill: bool = False
 
     p_value = p_of_best(judged.ic.p_value, traces)
     overturns = claims_skill and not survives(judged.ic, p_value)
-    subject = "This" if len(real) == 1 else f"The best of these, {judged.name},"
+    measure = "t" if judged.kind == "signal" else "Sharpe ratio"
+    subject = "This" if len(real) == 1 else f"The one with the highest {measure}, {judged.name},"
     sentences = [
         *["The search overturns the verdict below."] * overturns,
-        f"{subject} {'is' if added[0] else 'repeats'} try {number:,} of {len(traces):,} in this project "
+        f"{subject} {'is' if added[0] else 'repeats'} try {number:,} of {len(traces):,} in project {project} "
         f"(log id {identity}).",
         judgement(judged.ic, len(traces), p_value),
     ]

@@ -46,7 +46,7 @@ def _rows(metrics: RevealMetrics) -> list[list[str]]:
         ["From the close of", *(str(span.start) for span in spans), "", ""],
         ["To", *(str(span.end) for span in spans), "", ""],
         ["Years", *(number(span.years, ".1f") for span in spans), "", ""],
-        ["Decisions", *(f"{span.decisions:,}" for span in spans), "", ""],
+        ["Decisions with an IC", *(f"{span.decisions:,}" for span in spans), "", ""],
     ]
     for key, (title, spec) in FIGURES.items():
         each: Prediction = getattr(metrics, key)
@@ -64,7 +64,7 @@ def _findings(metrics: RevealMetrics) -> Iterator[str]:
     yield _verdict(metrics)
     if metrics.reveals is not None:
         again = " Only the first is a clean test: what was changed since then was changed knowing these years."
-        yield f"This is reveal {metrics.reveals:,} of this project.{again * (metrics.reveals > 1)}"
+        yield f"This is reveal {metrics.reveals:,} of project {metrics.project}.{again * (metrics.reveals > 1)}"
     if (tries := metrics.tries_that_saw) is not None:
         tainted = ", so they are not a clean test" * bool(tries)
         yield f"{tries:,} earlier {'try' if tries == 1 else 'tries'} had already seen the sealed dates{tainted}."
@@ -83,5 +83,5 @@ def _verdict(metrics: RevealMetrics) -> str:
             lead = f"{position.capitalize()} what the earlier years predicted" if position else "Undefined"
             sentences.append(f"{lead}: {names}.")
     if wide := ", ".join(title for title, each in figures.items() if each.position == "within" and each.too_wide):
-        sentences.append(f"Too wide to tell, since a result of 0 would have been within the interval too: {wide}.")
+        sentences.append(f"But for these the interval is too wide to tell, as 0 is within it too: {wide}.")
     return " ".join(sentences)

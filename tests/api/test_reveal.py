@@ -50,7 +50,7 @@ def test_the_two_periods_make_the_whole_run(monkeypatch):
 def test_one_sealed_day_is_too_short(cli, tmp_path):
     small_market().save(tmp_path / "data")
     code, out, _ = cli("reveal", "momentum", "--data", "data", "--set", f"holdout={DAYS[-1].date()}", "--out", "out")
-    assert code == 0 and "The sealed period is too short to tell" in out and "of this project" not in out
+    assert code == 0 and "The sealed period is too short to tell" in out and "of project" not in out
     assert json.loads((tmp_path / "out" / "metrics.json").read_text())["too_short"]
 
 

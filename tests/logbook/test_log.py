@@ -163,3 +163,22 @@ def test_every_kind_of_try_reruns_by_its_id_after_the_file_is_gone(cli, real):
     assert [backtester.rerun(each, jobs=1).differences for each in backtester.log()["id"].to_numpy()] == [[]] * 4
     assert cli("rerun", "1", "--jobs", "1")[0] == 0
     assert len(backtester.log()) == 4
+
+
+def test_other_figures_make_a_new_try_though_config_and_source_are_the_same():
+    assert [record([invented(0, mean)], None).tries for mean in (0.01, 0.02, 0.01)] == [1, 2, 2]
+
+
+def test_a_folders_project_can_be_named_by_any_path_to_it(tmp_path):
+    record([invented(0)], None)
+    assert len(backtester.log(f"../{tmp_path.name}/")) == 1
+
+
+def test_reveals_are_counted_and_kept_with_the_tries_that_saw_their_dates(cli, real):
+    days = small_market().adj_close.index
+    sealed = ["--data", real, "--jobs", "1", "--set", f"holdout={days[-200].date()}"]
+    assert cli("run", idea(), *sealed)[0] == cli("reveal", "idea.py", *sealed)[0] == 0
+    assert cli("run", "idea.py", *sealed[:4])[0] == cli("reveal", "idea.py", *sealed)[0] == 0
+    saved = [json.loads(Path("reports", name, "metrics.json").read_text()) for name in ("idea-reveal", "idea-reveal-2")]
+    assert [(each["reveals"], each["tries_that_saw"]) for each in saved] == [(1, 0), (2, 1)]
+    assert "but that of reveal" in cli("rerun", "reports/idea-reveal")[2]
