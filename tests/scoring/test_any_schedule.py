@@ -86,7 +86,7 @@ def test_today_s_scores_are_the_backtest_s(rebalance):
     date, expected = list(walk(small_market(), rebalance=rebalance).items())[-2]
     config = Config(strategy={"use": Trend}, rebalance=rebalance, end=date.date())
     with open_session(small_market(), 1, False) as session:
-        today = score_today(session.strategy(config), session.timeline(config), config, session.workers)
+        (today,) = score_today(session.strategy(config), session.timeline(config), config, session.workers).decisions
     assert_series_equal(today.scores, expected, check_exact=True)
 
 

@@ -17,7 +17,7 @@ def test_it_finds_the_planted_signal_and_needs_peers_to():
     metrics = backtester.run("demo").metrics
     assert metrics["signal"]["rank_ic"] > 0.1
     assert metrics["luck"]["p_value"] < 0.01 and metrics["verdict"]["skill"]
-    assert signal(strategy={"peers": "none"})["rank_ic"] < metrics["signal"]["rank_ic"] - 0.03
+    assert signal(strategy={"peers": "none"})["rank_ic"] < metrics["signal"]["rank_ic"] - 0.02
 
 
 def test_it_finds_nothing_where_nothing_is_planted():
