@@ -147,12 +147,13 @@ class Universe(Section):
 
 class Exposure(Section):
     calm: Fraction = 1.0
-    rally: Fraction = 1.0
+    rally: Fraction = 0.5
     selloff: Fraction = 0.5
 
 
 class Overlay(Section):
     exposure: Exposure = Exposure()
+    hold_days: int = Field(default=5, ge=1, le=1000)  # as long as the window that describes a regime
 
 
 class Demo(Section):

@@ -75,7 +75,8 @@ def picks(
         walk = score_today(strategy, timeline, checked, session.workers)
         (decision,) = walk.decisions
         book = session.backtest(checked, strategy, with_regimes=False).book if join else None
-        regimes = walk_regimes(timeline, walk.dates, strategy.context, session.workers) if checked.overlay else None
+        overlay, context = checked.overlay, strategy.context
+        regimes = overlay and walk_regimes(timeline, timeline.calendar[-overlay.hold_days :], context, session.workers)
     scores, dataset = decision.scores, timeline.dataset
     companies = dataset.companies.set_index("ticker")
 
@@ -88,6 +89,6 @@ def picks(
     shares = (held or Holdings()).shares
     orders = plan_orders(account, policy, ranking_of(decision, timeline), shares, at_hand, companies["cik"], book)
     notes = [*account_notes(held, at_hand, cash is not None, book), *walk.notes, *data_notes(timeline, orders)]
-    if checked.overlay and regimes is not None:
-        notes.append(overlay_note(exposures(regimes, checked.overlay.exposure.model_dump()).iloc[-1]))
+    if overlay and regimes is not None:
+        notes.append(overlay_note(exposures(regimes, overlay.exposure.model_dump(), overlay.hold_days).iloc[-1]))
     return Picks(request.name, decision.date, table.reset_index(names="ticker"), orders, notes, dataset.simulated)

@@ -35,9 +35,9 @@ class Backtest:
 
     @cached_property
     def overlaid(self) -> Overlaid | None:
-        if self.config.overlay is None or self.regimes is None:
+        if (overlay := self.config.overlay) is None or self.regimes is None:
             return None
-        wanted = exposures(self.regimes, self.config.overlay.exposure.model_dump())
+        wanted = exposures(self.regimes, overlay.exposure.model_dump(), overlay.hold_days)
         return scale_book(self.book, wanted, self.timeline.schedule)
 
     @cached_property

@@ -14,7 +14,7 @@ from backtester.portfolio.overlay import exposures
 
 def overlaid(prices, regimes, **rule):
     backtest = play(["A"], closes(A=prices), **rule)
-    wanted = exposures(pd.Series(regimes, backtest.book.equity.index), Exposure().model_dump())
+    wanted = exposures(pd.Series(regimes, backtest.book.equity.index), Exposure(rally=1).model_dump(), 1)
     return scale_book(backtest.book, wanted, backtest.timeline.schedule)
 
 
@@ -22,6 +22,19 @@ def test_a_regime_is_traded_at_the_next_close():
     result = overlaid([100, 100, 80, 40, 20, 40], ["calm", "calm", "selloff", "rally", "calm", "calm"])
     assert result.book.equity.tolist() == pytest.approx([100, 100, 80, 40, 30, 60])
     assert result.switches == 2
+
+
+def test_exposure_is_the_lowest_of_the_last_days():
+    regimes = pd.Series([None, "calm", "selloff", "rally", "calm", "calm", "calm"])
+    wanted = exposures(regimes, {"calm": 1, "rally": 0.5, "selloff": 0.2}, 3)
+    assert wanted.tolist() == [1, 1, 0.2, 0.2, 0.2, 0.5, 1]
+
+
+def test_picks_holds_the_exposure_of_earlier_days_as_a_backtest_does():
+    regimes = backtester.backtest(Noise(), small_market(), overlay={}).regimes
+    calm_again = regimes.index[(regimes == "calm") & regimes.shift(2).isin(["rally", "selloff"])][-1]
+    notes = backtester.picks(Noise(), small_market(), overlay={}, end=calm_again.date()).notes
+    assert "today would hold 50% of it" in notes[-1]
 
 
 def test_a_switch_pays_costs():
@@ -32,7 +45,7 @@ def test_a_switch_pays_costs():
 
 
 def test_full_exposure_is_the_plain_book():
-    equity = backtester.backtest(Noise(), small_market(), overlay={"exposure": {"selloff": 1}}).equity
+    equity = backtester.backtest(Noise(), small_market(), overlay={"exposure": {"selloff": 1, "rally": 1}}).equity
     assert equity["overlay"].tolist() == pytest.approx(equity["strategy"].tolist(), rel=1e-12)
 
 

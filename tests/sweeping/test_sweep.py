@@ -111,7 +111,7 @@ def test_the_verdict_weighs_differences_against_seed_noise(vary, words):
 
 
 def test_timing_and_overlay_settings_can_vary():
-    result = sweep({"lag_days": [45, 62], "overlay.exposure.selloff": [0, 1]}, Noise())
+    result = sweep({"lag_days": [45, 62], "overlay.exposure.selloff": [0, 1], "overlay.exposure.rally": [1]}, Noise())
     assert result.metrics["start"] == "2021-03-03" and result.metrics["judged"] == "overlay"
     same = (result.table["overlay_cagr"] - result.table["cagr"]).abs() < 1e-12
     assert same.tolist() == [False, True, False, True]
