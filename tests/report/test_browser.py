@@ -92,3 +92,13 @@ def test_the_other_reports_load_and_keep_text_as_text(visit, result):
         page = visit(other)
         assert NAME in page.inner_text("main")
         assert page.locator("svg").count() > 0 and page.locator("img, b").count() == 0
+
+
+def test_after_back_the_trades_are_those_of_the_date_shown(visit, result):
+    page = visit(result)
+    page.select_option("#quarter", index=0)
+    chosen = page.input_value("#quarter"), page.inner_text("#moves")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_function("document.getElementById('moves').innerText.includes('bought')")
+    assert (page.input_value("#quarter"), page.inner_text("#moves")) == chosen

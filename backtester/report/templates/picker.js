@@ -93,4 +93,6 @@ for (const [id, step] of [["previous", -1], ["next", 1]]) {
     showQuarter();
   });
 }
+// After Back, the browser restores the chosen date without a change event.
+addEventListener("pageshow", showQuarter);
 showQuarter();
