@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from backtester.evaluation.performance import drawdown
@@ -21,7 +22,7 @@ from backtester.report.canvas import (
 from backtester.report.formats import label, short, words
 
 HOVER_VALUES = 40_000
-SHADED_DAYS = 15_000
+STRIPES = 250  # each is still a pixel wide on a phone
 
 
 def growth(values: pd.DataFrame, band: pd.DataFrame | None = None, regimes: pd.Series | None = None) -> Chart:
@@ -91,15 +92,22 @@ def _lines(chart: Chart, axes: Any, values: pd.DataFrame) -> None:
     as_dates(axes, most=9)
 
 
-def _shade(chart: Chart, axes: Any, regimes: pd.Series) -> None:
-    """One pixel for each day, stretched: bars a day wide would overlap and blend to grey."""
-    from matplotlib.colors import to_rgba_array
+def regime_shares(regimes: pd.Series) -> pd.DataFrame:
+    """Each regime's share of the days in each of at most `STRIPES` stretches, by the stretch's last day."""
+    stripes = np.arange(len(regimes)) * STRIPES // len(regimes)
+    last_days = regimes.index.to_series().groupby(stripes).transform("last")
+    return pd.get_dummies(regimes.ffill().fillna("calm")).groupby(last_days).mean()
 
-    days = regimes.ffill().reindex(pd.date_range(regimes.index[0], regimes.index[-1]), method="ffill")
-    codes, names = pd.factorize(days.iloc[:: -(-len(days) // SHADED_DAYS)].fillna("calm"), sort=True)
-    shades = {name: "#ffffff" if name == "calm" else regime_colour(name) + "80" for name in names}
-    strip = to_rgba_array(list(shades.values()))[codes][None]
-    inset = axes.inset_axes((0, 0, 1, 1), zorder=0)
-    inset.imshow(strip, aspect="auto", interpolation="none")
-    inset.set_axis_off()
-    chart.legend |= {words(name).capitalize(): shade for name, shade in shades.items() if name != "calm"}
+
+def _shade(chart: Chart, axes: Any, regimes: pd.Series) -> None:
+    """Stacked shares: a day is thinner than a pixel, so stripes a day wide would vanish or blend to grey."""
+    shares = regime_shares(regimes).drop(columns="calm", errors="ignore")
+    edges = axes.convert_xunits(shares.index.insert(0, regimes.index[0]).to_numpy())
+    style = {"fill": True, "linewidth": 0, "zorder": 0, "transform": axes.get_xaxis_transform()}
+    limits, floor = axes.dataLim.frozen(), np.zeros(len(shares))
+    for name, share in shares.items():
+        shade = chart.legend[words(name).capitalize()] = regime_colour(name) + "80"
+        top = floor + share.to_numpy()
+        axes.stairs(top, edges, baseline=floor, color=shade, **style)
+        floor = top
+    axes.dataLim.set(limits)  # shares are not values on the y axis
