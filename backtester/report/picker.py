@@ -36,6 +36,7 @@ class Move(NamedTuple):
     rank: int | None
     score: float | None
     amount: int  # money traded, negative for a sale
+    later: datetime.date | None = None  # the day of a trade made after the decision's fill
 
 
 class PeriodView(Record):
@@ -73,18 +74,19 @@ def _moves(backtest: Backtest, number: int, trades: np.ndarray, reasons: np.ndar
     ranking = book.rankings[number]
     places = ranking.places(np.arange(book.weights.shape[1])).tolist()
 
-    def move(company: int, action: Action, reason: Reason, amount: float) -> Move:
+    def move(company: int, action: Action, reason: Reason, amount: float, day: int = 0) -> Move:
         place = places[company]
         rank, score = (None, None) if place < 0 else (place + 1, float(f"{scores[place]:.4g}"))
-        return Move(company, action, reason, rank, score, round(amount))
+        later = backtest.timeline.calendar[day].date() if day > (book.periods[number].fill or day) else None
+        return Move(company, action, reason, rank, score, round(amount), later)
 
     moves, rebalanced = [], {}
-    for company, amount, reason in zip(trades["column"].tolist(), trades["amount"].tolist(), reasons, strict=True):
+    for (company, amount, day), reason in zip(trades[["column", "amount", "day"]].tolist(), reasons, strict=True):
         if reason is Reason.REBALANCE:
             rebalanced[company] = amount
         else:
             closing = Action.COVERED if amount > 0 else Action.SOLD
-            moves.append(move(company, _OPENING.get(reason, closing), reason, amount))
+            moves.append(move(company, _OPENING.get(reason, closing), reason, amount, day))
     opened = [each.company for each in moves if each.reason in _OPENING]
     others = np.setdiff1d(np.flatnonzero(book.weights[number]), opened)
     kept_for = reasons_to_keep(others, book.weights[number, others], ranking, book.policy)

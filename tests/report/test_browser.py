@@ -102,3 +102,15 @@ def test_after_back_the_trades_are_those_of_the_date_shown(visit, result):
     page.go_back()
     page.wait_for_function("document.getElementById('moves').innerText.includes('bought')")
     assert (page.input_value("#quarter"), page.inner_text("#moves")) == chosen
+
+
+def test_a_sale_after_the_fill_shows_its_date(visit, result):
+    page = visit(result)
+    calendar = result.equity["date"]
+    decided = result.holdings["date"].unique()
+    fills = calendar[calendar.shift().isin(decided) | (calendar.index == 0)]
+    later = result.trades[~result.trades["date"].isin(fills)]
+    assert len(later)
+    for day, ticker in zip(later["date"], later["ticker"], strict=True):
+        page.select_option("#quarter", f"{decided[decided < day].max():%F}")
+        assert f"sold on {day:%F}" in "".join(page.locator("#moves tr", has_text=ticker).all_inner_texts())

@@ -74,15 +74,17 @@ function showQuarter() {
   byId("peers").hidden = !peers;
   if (peers) [drawMap, drawTrace, listGroups].forEach((part) => part({ ...peers, moves: quarter.moves }));
 
-  const rows = quarter.moves.map(([company, action, reason, rank, score, amount]) => [
-    tickers[company], names[company], action, reason, rank, score, amount.toLocaleString("en"),
+  const rows = quarter.moves.map(([company, action, reason, rank, score, amount, later]) => [
+    tickers[company], names[company], later ? `${action} on ${later}` : action, reason, rank, score, amount.toLocaleString("en"),
   ]);
   fillTable(byId("moves"), ["Ticker", "Name", "Action", "Why", "Rank", "Score", "Traded"], rows, [0, 1, 2, 3]);
-  const count = (action) => `${quarter.moves.filter((move) => move[1] === action).length} ${action}`;
+  const count = (action) => `${quarter.moves.filter((move) => move[1] === action && !move[6]).length} ${action}`;
   byId("quarter-note").textContent =
     rows.length < quarter.move_count
       ? `The first ${rows.length} of ${quarter.move_count} moves; trades.csv has them all.`
       : ["bought", "kept", "sold"].map(count).join(", ");
+  const later = quarter.moves.filter((move) => move[6]).length;
+  if (later) byId("quarter-note").append(` (${later} closed later)`);
   if (peers && peers !== quarter) byId("quarter-note").append(` (Peer groups are those of ${peers.date}.)`);
 }
 
