@@ -114,3 +114,23 @@ def test_a_sale_after_the_fill_shows_its_date(visit, result):
     for day, ticker in zip(later["date"], later["ticker"], strict=True):
         page.select_option("#quarter", f"{decided[decided < day].max():%F}")
         assert f"sold on {day:%F}" in "".join(page.locator("#moves tr", has_text=ticker).all_inner_texts())
+
+
+def test_the_keyboard_sorts_mixed_units_by_value(visit, result):
+    page = visit(result)
+    ordered = ["-3%", "25 bp", "12.0%", "0.5", "830%", "1,200", "1.5k", "2M", "none", "n/a"]
+    page.evaluate("cells => fillTable(byId('moves'), ['Value'], cells.map(cell => [cell]), [])", sorted(ordered))
+    page.press("#moves th", "Enter")
+    assert page.locator("#moves td").all_inner_texts() == ordered
+    page.locator("th").first.press("Space")
+    assert page.locator("th").first.get_attribute("aria-sort") == "ascending"
+
+
+def test_the_picker_keeps_the_focus_at_its_end(visit, result):
+    page = visit(result)
+    page.select_option("#quarter", index=1)
+    page.focus("#previous")
+    for key in ("Enter", "Enter"):
+        page.keyboard.press(key)
+    assert page.evaluate("[document.activeElement.id, byId('quarter').selectedIndex]") == ["previous", 0]
+    assert page.evaluate("document.activeElement.matches(':enabled')")

@@ -1,6 +1,6 @@
 "use strict";
 
-// Any table sorts by a click on a header. Cells without a value go last.
+// Any table sorts by a click on a header, or Enter or Space. Figures go first, then words, then empty cells.
 document.addEventListener("click", (event) => {
   const header = event.target.closest("th");
   if (!header) return;
@@ -11,15 +11,24 @@ document.addEventListener("click", (event) => {
   const keyed = [...body.rows].map((row) => [sortKey(row.cells[header.cellIndex].textContent.trim()), row]);
   keyed.sort(([a], [b]) => {
     if (a === null || b === null) return (a === null) - (b === null);
-    return sign * (typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b)));
+    if (typeof a !== typeof b) return typeof a === "number" ? -1 : 1;
+    return sign * (typeof a === "number" ? a - b : a.localeCompare(b));
   });
   body.append(...keyed.map(([, row]) => row));
 });
 
+document.addEventListener("keydown", (event) => {
+  if (!event.target.matches("th") || !["Enter", " "].includes(event.key)) return;
+  event.preventDefault();
+  event.target.click();
+});
+
+const UNITS = { k: 1e3, M: 1e6, B: 1e9, T: 1e12, "%": 1e-2, " bp": 1e-4 };
+
 function sortKey(text) {
   if (text === "" || text === "n/a") return null;
-  const figure = text.replaceAll(",", "").match(/^([-+]?\d+\.?\d*(?:e[-+]\d+)?)([kMBT%]?)( |$)/);
-  return figure ? figure[1] * ({ k: 1e3, M: 1e6, B: 1e9, T: 1e12 }[figure[2]] ?? 1) : text;
+  const figure = text.replaceAll(",", "").match(/^([-+]?\d+\.?\d*(?:e[-+]\d+)?)([kMBT%]| bp)?( |$)/);
+  return figure ? figure[1] * (UNITS[figure[2]] ?? 1) : text;
 }
 
 // Charts over time show their values under the pointer.

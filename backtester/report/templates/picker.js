@@ -20,6 +20,7 @@ function fillTable(table, headers, rows, textColumns) {
     cells.forEach((cell, n) => draw(row, tag, textColumns.includes(n) ? { class: "text" } : {}, cell ?? ""));
   };
   addRow(table.createTHead(), "th", headers);
+  for (const header of table.tHead.rows[0].cells) header.tabIndex = 0;
   const body = table.createTBody();
   rows.forEach((cells) => addRow(body, "td", cells));
 }
@@ -67,8 +68,9 @@ function listGroups({ groups, ratios }) {
 function showQuarter() {
   const at = byId("quarter").selectedIndex;
   const quarter = quarters[at];
-  byId("previous").disabled = at === 0;
-  byId("next").disabled = at === quarters.length - 1;
+  // A disabled button would lose the keyboard's focus.
+  byId("previous").ariaDisabled = at === 0;
+  byId("next").ariaDisabled = at === quarters.length - 1;
   // Only a quarter's first decision has peer groups of its own; the others show the latest.
   const peers = quarters.slice(0, at + 1).findLast(({ points }) => points);
   byId("peers").hidden = !peers;
@@ -91,6 +93,7 @@ function showQuarter() {
 byId("quarter").addEventListener("change", showQuarter);
 for (const [id, step] of [["previous", -1], ["next", 1]]) {
   byId(id).addEventListener("click", () => {
+    if (byId(id).ariaDisabled === "true") return;
     byId("quarter").selectedIndex += step;
     showQuarter();
   });
