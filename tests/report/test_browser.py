@@ -134,3 +134,12 @@ def test_the_picker_keeps_the_focus_at_its_end(visit, result):
         page.keyboard.press(key)
     assert page.evaluate("[document.activeElement.id, byId('quarter').selectedIndex]") == ["previous", 0]
     assert page.evaluate("document.activeElement.matches(':enabled')")
+
+
+def test_on_a_phone_the_ticker_stays_when_a_table_scrolls(visit, result):
+    page = visit(result)
+    page.set_viewport_size({"width": 390, "height": 700})
+    ticker = page.locator("#moves td").first
+    before = ticker.bounding_box()["x"]
+    assert page.evaluate("() => { const box = byId('moves').parentNode; box.scrollLeft = 999; return box.scrollLeft }")
+    assert ticker.bounding_box()["x"] == pytest.approx(before, abs=1)
