@@ -72,10 +72,21 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
     columns = {"sharpe": column_of(series, "sharpe"), "cagr": column_of(series, "cagr"), "rank_ic": "rank_ic"}
     noise = {figure: SeedNoise.of(table[column], names) for figure, column in columns.items()}
     provenance = Provenance.of(backtest.config, backtest.timeline.dataset)
+    settings = {key: labels.at[best, key] for key in labels if labels[key].nunique() > 1}
+    trails = search.trials[best].excess(days, series, "baseline").mean() < 0
     tested = tested_book(backtest.book)
     setting, choices = _silhouette_choices(trials, list(varied))
     metrics = SweepMetrics(
-        verdict=sweep_verdict(list(varied), len(table), noise["sharpe"], confidence, overfitting, provenance.simulated),
+        verdict=sweep_verdict(
+            settings if sharpes.notna().any() else {},
+            list(varied),
+            len(table),
+            trails,
+            noise["sharpe"],
+            confidence,
+            overfitting,
+            provenance.simulated,
+        ),
         start=days[0],
         end=days[-1],
         varied={key: [_cell(value) for value in values] for key, values in varied.items()},

@@ -1,5 +1,6 @@
 """A few plain sentences on whether a sweep's variants differ, and whether its best can be believed."""
 
+from collections.abc import Mapping
 from math import floor, isnan
 
 import numpy as np
@@ -31,9 +32,19 @@ class SeedNoise(Record):
 
 
 def sweep_verdict(
-    keys: list[str], trials: int, noise: SeedNoise, confidence: float, overfitting: float, simulated: bool
+    best: Mapping[str, object],
+    keys: list[str],
+    trials: int,
+    trails: bool,
+    noise: SeedNoise,
+    confidence: float,
+    overfitting: float,
+    simulated: bool,
 ) -> str:
-    """`noise` is that of the Sharpe ratio, and `confidence` the deflated Sharpe ratio."""
+    """`best` is the settings of the trial with the highest Sharpe ratio, which `trails` its baseline or not.
+
+    `noise` is that of the Sharpe ratio, and `confidence` the deflated Sharpe ratio.
+    """
     what = " and ".join(keys) or "the variant"
     if isnan(noise.between_variants):
         sentences = ["There is no second variant to compare."]
@@ -47,7 +58,12 @@ def sweep_verdict(
             f"seed noise: variants' means have a deviation of {noise.between_variants:.3f}, and one variant's seeds "
             f"of {noise.between_seeds:.3f} (p = {noise.p_value:.3f})."
         ]
-    if not isnan(confidence):
+    if best:
+        settings = ", ".join(f"{key} = {value}" for key, value in best.items())
+        sentences.insert(0, f"The highest Sharpe ratio is at {settings}.")
+    if trails:
+        sentences.append("The best trial trails its baseline in mean daily return.")
+    elif not isnan(confidence):
         sentences.append(
             f"Counting all {trials} trials, the best one's lead over its baseline "
             f"{'survives' if confidence >= CONFIDENCE else 'does not survive'} the search "
