@@ -58,7 +58,7 @@ def growth(values: pd.DataFrame, band: pd.DataFrame | None = None, regimes: pd.S
 
 
 def drawdowns(values: pd.DataFrame) -> Chart:
-    with canvas(wide=True, height=2.5) as (chart, axes):
+    with canvas(wide=True, height=3.8) as (chart, axes):
         _lines(chart, axes, drawdown(values))
         as_percent(axes.yaxis)
     return chart

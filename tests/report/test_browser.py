@@ -143,3 +143,10 @@ def test_on_a_phone_the_ticker_stays_when_a_table_scrolls(visit, result):
     before = ticker.bounding_box()["x"]
     assert page.evaluate("() => { const box = byId('moves').parentNode; box.scrollLeft = 999; return box.scrollLeft }")
     assert ticker.bounding_box()["x"] == pytest.approx(before, abs=1)
+
+
+def test_on_a_phone_compared_runs_have_room(visit, result):
+    page = visit(backtester.compare({"one": result, "two": result}))
+    page.set_viewport_size({"width": 390, "height": 700})
+    heights = [plot.bounding_box()["height"] for plot in page.locator(".plot").all()]
+    assert len(heights) == 2 and min(heights) > 150
