@@ -1,7 +1,9 @@
 """Numbers and names as a reader wants them."""
 
 import math
+import re
 import textwrap
+from pathlib import PureWindowsPath
 from typing import Any
 
 import pandas as pd
@@ -20,6 +22,7 @@ LABELS = {
     "scored_names": "All that were scored",
 }
 _PERCENT_ENDINGS = ("_yield", "_margin", "_growth", "_to_assets", "accruals")
+_QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 
 
 def number(value: Any, spec: str = ".2f") -> str:
@@ -55,6 +58,16 @@ def label(name: str) -> str:
 
 def words(name: Any) -> str:
     return str(name).replace("_", " ")
+
+
+def without_folders(name: str) -> str:
+    """Only the last part of an absolute path, since reports are forwarded. Any other name is unchanged."""
+    path = PureWindowsPath(name)  # reads either kind of slash
+    return f"…/{path.name}" if path.root else name
+
+
+def config_without_folders(config: str) -> str:
+    return _QUOTED.sub(lambda match: f'"{without_folders(match[1])}"', config)
 
 
 def text_table(table: pd.DataFrame) -> str:

@@ -21,7 +21,7 @@ def _environment() -> "Environment":
 
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    for name in ("number", "percent", "short", "label", "words"):
+    for name in ("number", "percent", "short", "label", "words", "without_folders", "config_without_folders"):
         environment.filters[name] = getattr(formats, name)
     environment.tests["known"] = pd.notna
     return environment
