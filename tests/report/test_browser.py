@@ -150,3 +150,13 @@ def test_on_a_phone_compared_runs_have_room(visit, result):
     page.set_viewport_size({"width": 390, "height": 700})
     heights = [plot.bounding_box()["height"] for plot in page.locator(".plot").all()]
     assert len(heights) == 2 and min(heights) > 150
+
+
+def test_in_print_each_page_keeps_the_date_and_says_simulated(visit, result):
+    page = visit(result)
+    page.select_option("#quarter", index=1)
+    page.emulate_media(media="print")
+    heading = page.locator("#moves thead th").first.evaluate("cell => getComputedStyle(cell, '::before').content")
+    assert page.input_value("#quarter") in heading
+    rules = page.evaluate("[...document.styleSheets].flatMap(sheet => [...sheet.cssRules].map(rule => rule.cssText))")
+    assert any(rule.startswith("@page") and "Simulated data" in rule for rule in rules)

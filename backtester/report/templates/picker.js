@@ -80,6 +80,7 @@ function showQuarter() {
     tickers[company], names[company], later ? `${action} on ${later}` : action, reason, rank, score, amount.toLocaleString("en"),
   ]);
   fillTable(byId("moves"), ["Ticker", "Name", "Action", "Why", "Rank", "Score", "Traded"], rows, [0, 1, 2, 3]);
+  byId("moves").tHead.rows[0].cells[0].dataset.date = quarter.date; // in print, the header repeats on each page
   const count = (action) => `${quarter.moves.filter((move) => move[1] === action && !move[6]).length} ${action}`;
   byId("quarter-note").textContent =
     rows.length < quarter.move_count
