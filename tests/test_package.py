@@ -54,8 +54,9 @@ def test_every_public_name_resolves():
     [page for page in PAGES if re.search("```python|\nbacktester ", page.read_text())],
     ids=lambda page: page.name,
 )
-def test_the_examples_run(page, cli):
+def test_the_examples_run(page, cli, tmp_path, monkeypatch):
     """As written, in order, in an empty folder. A block that opens with a file's name is saved under it."""
+    monkeypatch.setenv("BACKTESTER_LOG", str(tmp_path / "log"))
     namespace = {"__name__": "__main__"}
     for language, text in BLOCK.findall(page.read_text()):
         if named := re.match(r"# (\w+\.(?:py|toml))\n", text):
