@@ -1,58 +1,18 @@
-"""The settings of a run: their defaults, their limits, and errors that say what to type instead."""
+"""The settings of a run: their defaults and their limits."""
 
 import datetime
 import re
-import tomllib
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from backtester.defaults import DEMO, MAX_AGE_DAYS, MIN_COVERAGE
-from backtester.errors import InputError, suggestion
-
-NONE, UNSAVED = "$none", "$unsaved"  # in a saved config, the keys of tables that stand for no value
-_KEY_PART = re.compile(r"""(?:"([^"]*)"|'([^']*)'|([^.]*))(?:\.(.*))?""", re.DOTALL)
+from backtester.section import Section
 
 Rebalance = Literal["weekly", "monthly", "quarterly", "yearly"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
 _OrNone = BeforeValidator(lambda value: None if value == "none" else value)  # TOML has no null
-
-
-class Section(BaseModel):
-    """A table of settings."""
-
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        arbitrary_types_allowed=True,
-        protected_namespaces=(),
-    )
-
-    @field_validator("*", mode="wrap")
-    @classmethod
-    def _true_is_no_number(cls, value: Any, validate: Any) -> Any:
-        valid = validate(value)
-        if isinstance(value, bool) and not isinstance(valid, bool):
-            raise ValueError("should not be true or false")
-        return valid
-
-    @classmethod
-    def checked(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
-        """Validate `values`; an error names the first bad key, behind `prefix`."""
-        try:
-            return cls.model_validate(dict(values))
-        except ValidationError as error:
-            raise InputError(_explain(cls, error, prefix)) from None
 
 
 def _count_or_share(value: Any) -> Any:
@@ -79,7 +39,7 @@ class Portfolio(Section):
     top: CountOrShare = 10
     bottom: CountOrShare = 0
     exit_fraction: Annotated[Fraction | None, _OrNone] = None
-    max_positions: Annotated[Annotated[int, Field(ge=1, le=10**9)] | None, _OrNone] = None
+    max_positions: Annotated[Count | None, _OrNone] = None
     long: Annotated[Size | None, _OrNone] = None
     short: Annotated[Size | None, _OrNone] = None
     weights: str = "equal"
@@ -138,7 +98,7 @@ class Portfolio(Section):
 class Universe(Section):
     """Filters on each day's members."""
 
-    largest: Annotated[Annotated[int, Field(ge=1, le=10**9)] | None, _OrNone] = None
+    largest: Annotated[Count | None, _OrNone] = None
     min_price: float = Field(default=0.0, ge=0)
     exclude_sectors: Annotated[
         tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -199,85 +159,3 @@ class Config(Section):
     def unsealed(self) -> Self:
         """The same without its hold-out."""
         return self.model_copy(update={"holdout": None})
-
-
-_SECTIONS: dict[str, type[Section]] = {
-    "portfolio": Portfolio,
-    "universe": Universe,
-    "overlay": Overlay,
-    "exposure": Exposure,
-    "demo": Demo,
-}
-
-
-def parse_value(text: str) -> Any:
-    """A value as TOML reads it; a bare word is text, and 1/3 a number."""
-    if fraction := re.fullmatch(r"\s*(\d+)/([1-9]\d*)\s*", text):
-        return int(fraction[1]) / int(fraction[2])
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text.strip()
-
-
-def merged(settings: Mapping[str, Any], changes: Mapping[str, Any], _path: tuple[str, ...] = ()) -> dict[str, Any]:
-    """`settings` with `changes` laid over them. A change's key may be dotted, and its value a table.
-
-    The keys inside a strategy's setting are the user's data, such as `BRK.B`, and are never split.
-    """
-    result = dict(settings)
-    for key, value in changes.items():
-        name, *inner = [key] if _is_setting(_path) else _split(str(key), result)
-        for part in reversed(inner):
-            value = {part: value}
-        table, path = result.get(name), (*_path, name)
-        if isinstance(value, Mapping):
-            if isinstance(table, Mapping) and not (NONE in table or UNSAVED in table):
-                value = merged(table, value, path)
-            elif not _is_setting(path):
-                value = merged({}, value, path)
-        result[name] = value
-    return result
-
-
-def _is_setting(path: tuple[str, ...]) -> bool:
-    return len(path) > 1 and path[0] == "strategy"
-
-
-def _split(key: str, table: Any) -> list[str]:
-    """The parts of a dotted key. One in quotes, or one that the table already has, keeps its dots."""
-    table = table if isinstance(table, Mapping) else {}
-    match = _KEY_PART.fullmatch(key)
-    if key in table or not match:
-        return [key]
-    name = match[1] or match[2] or match[3] or ""
-    return [name] if match[4] is None else [name, *_split(match[4], table.get(name))]
-
-
-def _explain(model: type[Section], error: ValidationError, prefix: str) -> str:
-    problems = error.errors()
-    first = problems[0]
-    location = [str(part) for part in first["loc"]]
-    depth = 0
-    while model.__module__ == __name__ and depth < len(location) - 1 and location[depth] in _SECTIONS:
-        model = _SECTIONS[location[depth]]
-        depth += 1
-    key = prefix + ".".join(location[: depth + 1])
-    if first["type"] == "extra_forbidden":
-        misplaced = [
-            f"{name}.{key}" for name in ("portfolio", "universe", "demo") if key in _SECTIONS[name].model_fields
-        ]
-        return f"Unknown key '{key}'. {suggestion(location[depth], misplaced or model.model_fields)}"
-    if first["type"] == "missing" and len(location) == depth + 1:
-        return f"{key} has no default. Give it a value."
-    if not location or (first["type"] == "value_error" and location == ["portfolio"]):
-        return first["msg"].removeprefix("Value error, ") + "."
-    if first["type"].startswith("date_"):
-        return f"{key} should be a date such as 2008-01-01; got {first['input']!r}."
-    # A setting that takes several kinds of value fails once for each.
-    rules = dict.fromkeys(
-        problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        for problem in problems
-        if problem["loc"][: depth + 1] == first["loc"][: depth + 1]
-    )
-    return f"{key} {', or '.join(rules)}; got {first['input']!r}."

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from backtester.config import Section
 from backtester.data.dataset import Dataset
 from backtester.data.series import read_closes
 from backtester.data.simulated import simulate_market
 from backtester.data.spacing import LONGEST_CLOSURE, why_not_daily
 from backtester.defaults import DEMO
 from backtester.errors import InputError
+from backtester.section import Section
 
 Closes: TypeAlias = str | Path | pd.DataFrame | pd.Series | Dataset
 Day: TypeAlias = str | datetime.date | None

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from backtester.config import Config, merged
+from backtester.changes import merged
+from backtester.config import Config
 from backtester.data.dataset import Dataset
 from backtester.data.scores import is_score_table
 from backtester.defaults import DEMO

@@ -28,7 +28,7 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
 
 
 def run_arguments(data: str | None, changes: list[str] | None, jobs: int | None, no_cache: bool) -> dict[str, Any]:
-    from backtester.config import parse_value
+    from backtester.changes import parse_value
 
     settings = {key: parse_value(value) for key, value in pairs("--set", changes)}
     return {"data": data, "settings": settings, "jobs": jobs, "cache": not no_cache}

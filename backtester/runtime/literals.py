@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtester.config import NONE, UNSAVED
+from backtester.changes import NONE, UNSAVED
 from backtester.errors import InputError
 from backtester.runtime.user_code import ENTRY
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from backtester.config import UNSAVED
+from backtester.changes import UNSAVED
 from backtester.runtime.literals import decode, encode, is_whole
 from backtester.runtime.user_code import ENTRY
 from backtester.scoring.loading import LoadedStrategy

@@ -7,11 +7,11 @@ from typing import Annotated, Any, ClassVar, Literal, dataclass_transform
 import pandas as pd
 from pydantic import Field, create_model
 
-from backtester.config import Section
 from backtester.data.snapshot import Snapshot
 from backtester.diagnostics import Diagnostic, Diagnostics, Exhibit
 from backtester.errors import InputError
 from backtester.runtime.context import Context
+from backtester.section import Section
 
 Horizon = Literal["quarter", "month"]
 

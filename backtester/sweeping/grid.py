@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice, product
 from typing import Any, NamedTuple, TypeAlias
 
-from backtester.config import parse_value
+from backtester.changes import parse_value
 from backtester.errors import InputError
 
 MAX_TRIALS = 1000

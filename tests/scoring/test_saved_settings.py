@@ -21,7 +21,7 @@ import backtester
 from backtester import InputError
 from backtester.api.request import Request
 from backtester.backtesting.provenance import resolved_config
-from backtester.config import merged
+from backtester.changes import merged
 from backtester.runtime.context import Context
 from backtester.scoring.loading import load_strategy
 
