@@ -29,7 +29,8 @@ from backtester.output.manifest import Manifest
 from backtester.output.swap import locked
 from backtester.output.trees import read_tree
 from backtester.report.details import RunDetails
-from backtester.report.run import run_report, run_summary
+from backtester.report.run import run_report
+from backtester.report.run_summary import run_summary
 from backtester.scoring.source import SUFFIXES, hash_of
 from backtester.scoring.timeline import Timeline
 

@@ -43,6 +43,7 @@ class Dataset:
     volume_fault: str | None = None  # why the volume column of the prices was left out, if it was
     daily: pd.DataFrame | None = None  # ticker (categorical), date, known, then the user's own columns
     daily_fault: str | None = None  # why a folder's daily file was left out, if it was
+    benchmark_name: str | None = None  # for readers; the column is `benchmark` whatever this says
     unused: Mapping[str, list[str]] = field(default_factory=dict)  # by file: the columns that were passed over
 
     @classmethod
@@ -70,6 +71,7 @@ class Dataset:
         daily: pd.DataFrame | None = None,
         name: str = "dataset",
         simulated: bool = False,
+        benchmark_name: str | None = None,
     ) -> "Dataset":
         """Build a dataset from DataFrames, which are checked as files are and left unchanged.
 
@@ -89,7 +91,7 @@ class Dataset:
             "factors": factors,
             "daily": daily,
         }
-        return cls.from_sources(sources, name=name, simulated=simulated)
+        return cls.from_sources(sources, name=name, simulated=simulated, benchmark_name=benchmark_name)
 
     @classmethod
     def from_sources(cls, sources: Mapping[str, Source | None], **description: Any) -> "Dataset":
@@ -113,6 +115,7 @@ class Dataset:
                     write_table(staging, name, table)
             description = {"format": self._format(), "name": self.name, "simulated": self.simulated}
             description |= {"split_adjusted": True} if self.split_adjusted else {}
+            description |= {"benchmark": self.benchmark_name} if self.benchmark_name else {}
             (staging / "dataset.toml").write_text(tomli_w.dumps(description), encoding="utf-8")
         return folder
 

@@ -79,7 +79,7 @@ def unused_files(folder: Path, used: Collection[Path]) -> list[str]:
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    """The dataset's `name` and flags."""
+    """The dataset's `name`, its benchmark's, and its flags."""
     with _opening(folder):
         path = Swap(folder).committed().get("dataset.toml")
     try:
@@ -96,5 +96,7 @@ def read_description(folder: Path) -> dict[str, Any]:
         raise InputError(f"{path} says format {version}, and this version reads up to {NEWEST_FORMAT}. {remedy}")
     return {
         "name": given.get("name", folder.resolve().name),
+        # Folders made before this key had a meaning may hold anything under it, and must still open.
+        "benchmark_name": benchmark if isinstance(benchmark := given.get("benchmark"), str) else None,
         **{flag: given.get(flag, False) for flag in ("simulated", "split_adjusted")},
     }

@@ -91,6 +91,7 @@ def simulate_market(seed: int = 0, signal: float = 1.0, companies: int = 260, ye
         factors=pd.DataFrame({"date": calendar, "market": market - 0.02 / 252}),
         name=f"Simulated market (seed {seed}, signal {signal:g})",
         simulated=True,
+        benchmark_name="Simulated index",
     )
 
 

@@ -20,6 +20,7 @@ class Blemish(Record):
 
 class DataFigures(Record, extra="allow"):  # a stored result may have more
     name: str
+    benchmark_name: Annotated[str | None, OMITTED_IF_NONE] = None
     simulated: bool
     has_membership: bool
     coverage: Figure  # means over the traded decisions
@@ -37,6 +38,7 @@ def data_figures(backtest: Backtest, decisions: pd.DataFrame) -> DataFigures:
     traded = decisions[decisions["traded"]]
     return DataFigures(
         name=dataset.name,
+        benchmark_name=" ".join((dataset.benchmark_name or "").split()) or None,
         simulated=dataset.simulated,
         has_membership=dataset.membership is not None,
         coverage=traded["coverage"].mean(),

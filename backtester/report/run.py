@@ -1,4 +1,4 @@
-"""The report and the terminal summary of one run."""
+"""The report of one run."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from backtester.evaluation.decisions import OWN_COLUMNS
-from backtester.evaluation.measurements import EQUAL_WEIGHT
 from backtester.evaluation.metrics import RunMetrics
 from backtester.evaluation.performance import period_returns
 from backtester.report import charts, run_charts
@@ -15,32 +14,10 @@ from backtester.report.canvas import (
 )
 from backtester.report.details import RunDetails
 from backtester.report.formats import (
-    LABELS,
-    headline_figures,
-    label,
-    number,
-    paragraph,
     ratio,
-    text_table,
-    with_search,
 )
 from backtester.report.pages import render
 from backtester.report.picker import PeriodView, PeriodWithPeers
-
-
-def run_summary(name: str, metrics: RunMetrics) -> str:
-    rows = [
-        {
-            "": label(series),
-            **headline_figures(dict(figures)),
-            "Positions": number(getattr(figures, "average_positions", None), ".0f"),
-        }
-        for series in LABELS
-        if (figures := getattr(metrics, series)) and (series != "baseline" or figures.words != EQUAL_WEIGHT)
-    ]
-    title = f"{name} on {metrics.data.name}, {metrics.start} to {metrics.end}, {metrics.decisions} decisions"
-    notes = [paragraph(text) for text in (*with_search(metrics.verdict.text, metrics.search), *metrics.notes)]
-    return "\n\n".join([title, text_table(pd.DataFrame(rows)), *notes])
 
 
 def run_report(

@@ -21,7 +21,7 @@ from backtester.sources.company_facts import read_companies
 from backtester.sources.delistings import delistings_table
 from backtester.sources.edgar import facts_files
 from backtester.sources.factors import factors_table
-from backtester.sources.histories import benchmark_days
+from backtester.sources.histories import MARKET_SYMBOLS, benchmark_days
 from backtester.sources.members import Member, companies_table, membership_table
 from backtester.sources.prices import Archives, market_table, member_quotes, whole_days
 from backtester.sources.public_float import with_float_shares
@@ -104,7 +104,8 @@ def publish(tables: dict[str, pd.DataFrame], out: Path) -> Dataset:
                 table.to_parquet(staging / f"{name}.parquet", index=False)
             else:
                 table.to_csv(staging / f"{name}.csv", index=False)
-        (staging / "dataset.toml").write_text(tomli_w.dumps({"format": NEWEST_FORMAT, "name": "S&P 500"}), "utf-8")
+        description = {"format": NEWEST_FORMAT, "name": "S&P 500", "benchmark": MARKET_SYMBOLS["benchmark"]}
+        (staging / "dataset.toml").write_text(tomli_w.dumps(description), "utf-8")
         try:
             dataset = Dataset.read(staging)
         except InputError as error:
