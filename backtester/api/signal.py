@@ -1,6 +1,6 @@
 """Signals judged on their own, apart from any one portfolio."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -78,17 +78,16 @@ def signal(
     studied = [each for each in subjects if each.name in found.metrics.signals]
     resolved = {each.name: resolved_config(each.config, each.strategy) for each in studied}
     claims = any(found.metrics.signals[name].rank_ic > 0 for name in found.metrics.discoveries)
-    standing = record(_tries(found, studied, resolved), subjects[0].config.project, claims)
+    tries = [_as_try(each, resolved[each.name], found) for each in studied]
+    best = list(resolved).index(next(iter(found.metrics.signals)))
+    standing = record(tries, subjects[0].config.project, claims, best)
     return SignalStudy(found.metrics.model_copy(update={"search": standing}), found.ic, found.spreads, resolved)
 
 
-def _tries(found: Findings, studied: list[Subject], configs: dict[str, str]) -> Iterator[Try]:
-    """The highest t first."""
-    strategies = {each.name: each.strategy for each in studied}
-    for name, figures in found.metrics.signals.items():
-        ics = found.ic[found.ic["signal"] == name].set_index("date")["rank_ic"]
-        origin = configs[name], source_of(strategies[name]), found.metrics.provenance
-        yield Try("signal", name, *origin, figures.start, figures.end, ics)
+def _as_try(subject: Subject, config: str, found: Findings) -> Try:
+    figures, source = found.metrics.signals[subject.name], source_of(subject.strategy)
+    ics = found.ic[found.ic["signal"] == subject.name].set_index("date")["rank_ic"]
+    return Try("signal", subject.name, config, source, found.metrics.provenance, figures.start, figures.end, ics)
 
 
 def _listed(given: Iterable[Any]) -> list[Source]:

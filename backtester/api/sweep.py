@@ -10,7 +10,6 @@ from backtester.api.page import Reported, simulated_notice
 from backtester.api.request import Data, Request, Source
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import open_session
-from backtester.config import Config
 from backtester.errors import InputError
 from backtester.logbook.tries import Try, record
 from backtester.report.sweep import sweep_report, sweep_summary
@@ -67,13 +66,14 @@ def sweep(
         search = Search(session, trials, request.config)
         search.run()
         table, metrics, best = judge(search)
-        metrics = metrics.model_copy(update={"search": record(_tries(request.name, search, best), best.project)})
+        place = [search.configs[number] is best for number in sorted(search.trials)].index(True)
+        standing = record(list(_tries(request.name, search)), best.project, best=place)
+        metrics = metrics.model_copy(update={"search": standing})
         return Sweep(request.name, resolved_config(best, session.strategy(best)), table, metrics)
 
 
-def _tries(name: str, search: Search, best: Config) -> Iterator[Try]:
-    """The best trial first."""
-    for number in sorted(search.trials, key=lambda number: (search.configs[number] is not best, number)):
+def _tries(name: str, search: Search) -> Iterator[Try]:
+    for number in sorted(search.trials):
         trial, (strategy, provenance) = search.trials[number], search.origins[number]
         days, config = trial.values.index, resolved_config(search.configs[number], strategy)
         changes = [f"{key}={value}" for key, value in search.grid.trials[number].items()]

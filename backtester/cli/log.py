@@ -1,7 +1,6 @@
 """The commands that read the log of tries."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -14,7 +13,7 @@ from backtester.output import save_files
 
 app = typer.Typer()
 Project = Annotated[str | None, Option("--project", metavar="NAME", help="By default the current folder.")]
-Order = StrEnum("Order", {name: name for name in ("time", "rank_ic", "rank_ic_t", "cagr", "sharpe")})  # type: ignore[misc]
+Order = Literal["time", "rank_ic", "rank_ic_t", "cagr", "sharpe"]
 
 
 @app.callback(invoke_without_command=True)
@@ -22,20 +21,20 @@ def listing(
     command: typer.Context,
     project: Project = None,
     everything: Annotated[bool, Option("--all", help="Every project.")] = False,
-    sort: Annotated[Order, Option(help="The latest, or the highest, first.")] = Order["time"],
+    sort: Annotated[Order, Option(help="The latest, or the highest, first.")] = "time",
     limit: Annotated[int, Option(metavar="N", min=1, help="Rows to show.")] = 30,
 ) -> None:
-    """List this project's tries; or `log show ID`, `log page`, `log forget`."""
+    """List this project's tries and reveals; or `log show ID`, `log page`, `log forget`."""
     command.obj = project
     if everything and command.invoked_subcommand:
         raise InputError(f"--all only lists. `log {command.invoked_subcommand}` takes one project at a time.")
     if command.invoked_subcommand is None:
-        from backtester.logbook.entries import projects
+        from backtester.logbook import entries
         from backtester.report.tries import tries_listing
 
-        tries = backtester.log(project, everything=everything)
-        ordered = tries.sort_values("id" if sort == "time" else str(sort), ascending=False, kind="stable")
-        print(tries_listing(ordered, limit, projects()))
+        name = None if everything else entries.named(project)
+        ordered = entries.table(name).sort_values("id" if sort == "time" else sort, ascending=False, kind="stable")
+        print(tries_listing(ordered, limit, entries.projects(), entries.reveals(name)))
 
 
 @app.command()
@@ -69,7 +68,8 @@ def forget(
     from backtester.logbook import entries
 
     name = entries.named(project or command.obj)
-    if (count := entries.projects().get(name, 0)) and not yes:
-        typer.confirm(f"Forget the {count:,} tries of {name}? This cannot be undone.", abort=True)
+    if (tries := entries.projects().get(name)) is not None and not yes:
+        reveals = len(entries.reveals(name))
+        typer.confirm(f"Forget {name} (tries: {tries:,}, reveals: {reveals:,})? This cannot be undone.", abort=True)
     entries.forget(name)
     print(f"Forgot {name}.")

@@ -24,7 +24,7 @@ _TABLES = (
 
 
 class UnusableLog(InputError):
-    pass
+    """The log is off, damaged or out of reach. A run goes on without it."""
 
 
 def location() -> Path | None:

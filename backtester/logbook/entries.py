@@ -22,15 +22,22 @@ def table(project: str | None) -> pd.DataFrame:
         query = f"SELECT {', '.join(COLUMNS)} FROM tries WHERE project = coalesce(?, project) ORDER BY id"
         rows = [tuple(row) for row in log.execute(query, (project,))]
     tries = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(FIGURES, float))
-    return tries.assign(
-        time=pd.to_datetime(tries["time"], utc=True), **{end: pd.to_datetime(tries[end]) for end in ("start", "end")}
-    )
+    days = {name: pd.to_datetime(tries[name]) for name in ("start", "end")}
+    return tries.assign(time=pd.to_datetime(tries["time"], utc=True), **days)
+
+
+def reveals(project: str | None) -> list[dict[str, str]]:
+    """The `project`, `time` and `holdout` of a project's reveals, or of every project's, oldest first."""
+    with transaction() as log:
+        query = "SELECT * FROM reveals WHERE project = coalesce(?, project) ORDER BY rowid"
+        return [dict(row) for row in log.execute(query, (project,))]
 
 
 def projects() -> dict[str, int]:
-    """The number of tries of each."""
+    """The number of tries of each, which is 0 for one that has only reveals."""
     with transaction() as log:
-        return dict(log.execute("SELECT project, count(*) FROM tries GROUP BY project").fetchall())
+        revealed = dict(log.execute("SELECT project, 0 FROM reveals").fetchall())
+        return revealed | dict(log.execute("SELECT project, count(*) FROM tries GROUP BY project").fetchall())
 
 
 def named(project: str | None) -> str:
@@ -52,10 +59,9 @@ def entry(identity: int) -> tuple[dict[str, Any], dict[str, bytes]]:
 
 def forget(project: str) -> None:
     """Delete its tries and reveals, and the source that no other project ran."""
+    if project not in (known := projects()):
+        raise InputError(f"The log has no project '{project}'. {suggestion(project, known) if known else ''}")
     with transaction(write=True) as log:
-        known = [name for (name,) in log.execute("SELECT project FROM tries UNION SELECT project FROM reveals")]
-        if project not in known:
-            raise InputError(f"The log has no project '{project}'. {suggestion(project, known) if known else ''}")
         log.execute("DELETE FROM tries WHERE project = ?", (project,))
         log.execute("DELETE FROM reveals WHERE project = ?", (project,))
         log.execute("DELETE FROM sources WHERE hash NOT IN (SELECT source_hash FROM tries)")

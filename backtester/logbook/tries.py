@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -50,15 +50,17 @@ class Try:
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def record(tries: Iterable[Try], project: str | None, claims_skill: bool = False) -> Standing | None:
-    """Log those on real data, and judge the first of them. None if there are none, or the log is off."""
+def record(tries: Sequence[Try], project: str | None, claims_skill: bool = False, best: int = 0) -> Standing | None:
+    """Log those on real data, in order, and judge `tries[best]`. None if that one is simulated, or the log is off."""
     if location() is None or not (real := [each for each in tries if not each.provenance.simulated]):
         return None
-    judged, rows = real[0], [_row(each) for each in real]
+    judged, rows = tries[best], [_row(each) for each in real]
     try:
         with transaction(write=True) as log:
             project = project_or_folder(project)
-            added = [_add(log, project, each, row) for each, row in zip(real, rows, strict=True)]
+            new = {each.key for each, row in zip(real, rows, strict=True) if _add(log, project, each, row)}
+            if judged.provenance.simulated:
+                return None
             entry = log.execute("SELECT id, number FROM tries WHERE project = ? AND key = ?", (project, judged.key))
             identity, number = entry.fetchone()
             traces = [trace for (trace,) in log.execute("SELECT trace FROM tries WHERE project = ?", (project,))]
@@ -71,7 +73,7 @@ def record(tries: Iterable[Try], project: str | None, claims_skill: bool = False
     subject = "This" if len(real) == 1 else f"The one with the highest {measure}, {judged.name},"
     sentences = [
         *["The search overturns the verdict below."] * overturns,
-        f"{subject} {'is' if added[0] else 'repeats'} try {number:,} of {len(traces):,} in project {project} "
+        f"{subject} {'is' if judged.key in new else 'repeats'} try {number:,} of {len(traces):,} in project {project} "
         f"(log id {identity}).",
         judgement(judged.ic, len(traces), p_value),
     ]

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import sqlite3
@@ -14,6 +15,8 @@ from kit import small_market
 
 import backtester
 from backtester.backtesting.provenance import Provenance
+from backtester.config import Config
+from backtester.logbook.reveals import count_reveal
 from backtester.logbook.tries import Try, record
 
 IDEA = """
@@ -182,3 +185,32 @@ def test_reveals_are_counted_and_kept_with_the_tries_that_saw_their_dates(cli, r
     saved = [json.loads(Path("reports", name, "metrics.json").read_text()) for name in ("idea-reveal", "idea-reveal-2")]
     assert [(each["reveals"], each["tries_that_saw"]) for each in saved] == [(1, 0), (2, 1)]
     assert "but that of reveal" in cli("rerun", "reports/idea-reveal")[2]
+    assert cli("log")[1].partition("2 reveals")[2].count(str(days[-200].date())) == 2
+
+
+def test_a_project_of_reveals_alone_is_listed_and_not_forgotten_unasked(cli, monkeypatch):
+    count_reveal(Config(project="sealed", holdout="2020-01-01"), simulated=False)
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+    assert cli("log", "forget", "--project", "sealed")[0] == 1
+    assert "2020-01-01" in cli("log", "--project", "sealed")[1]
+    assert "2020-01-01" not in cli("log")[1]
+    assert cli("log", "forget", "--project", "sealed", "--yes")[0] == 0
+    assert "2020-01-01" not in cli("log", "--all")[1]
+
+
+def test_tries_are_numbered_as_they_were_asked_for_and_the_best_is_judged(real):
+    for project, tops in (("rising", [3, 5]), ("falling", [5, 3])):
+        sweep = backtester.sweep(idea(), {"portfolio.top": tops}, data=real, jobs=1, project=project)
+        assert backtester.log(project)["name"].tolist() == [f"idea portfolio.top={top} seed=0" for top in tops]
+        assert tops[sweep.figures.search.number - 1] == sweep.figures.best["portfolio.top"]
+    for project, names in (("one way", ["reversal", "size"]), ("the other", ["size", "reversal"])):
+        study = backtester.signal(*names, data=real, beyond=[], jobs=1, project=project, rebalance="quarterly")
+        assert backtester.log(project)["name"].tolist() == names
+        assert names[study.figures.search.number - 1] == study.signals["signal"][0]
+
+
+def test_a_simulated_best_is_not_judged_and_the_real_tries_still_count():
+    real = invented(0)
+    simulated = replace(real, provenance=real.provenance.model_copy(update={"simulated": True}))
+    assert record([real, simulated], None, best=1) is None
+    assert len(backtester.log()) == 1
