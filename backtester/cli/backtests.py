@@ -1,30 +1,24 @@
 """The commands that take a config or a finished run."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import backtester
-from backtester.cli.options import Config, Data, Jobs, NoCache, Out, Set, pairs, produce, run_arguments
+from backtester.cli.options import Config, Out, pairs, produce, with_run_options
 from backtester.errors import InputError
 from backtester.output import require_writable
 
 
-def run(
-    config: Config = "demo",
-    data: Data = None,
-    out: Out = None,
-    changes: Set = None,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
-) -> None:
+@with_run_options
+def run(config: Config = "demo", out: Out = None, **arguments: Any) -> None:
     """Backtest a strategy and write its report."""
-    arguments = run_arguments(data, changes, jobs, no_cache)
     produce("run", config, out, lambda: backtester.run(config, **arguments))
 
 
+@with_run_options
 def sweep(
     config: Config,
     vary: Annotated[
@@ -32,38 +26,30 @@ def sweep(
     ] = None,
     seeds: Annotated[int, Option(metavar="N", help="Seeds for each variant.")] = 1,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    data: Data = None,
     out: Out = None,
-    changes: Set = None,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
+    **arguments: Any,
 ) -> None:
     """Try many settings, and price the search."""
-    arguments, varied = run_arguments(data, changes, jobs, no_cache), dict(pairs("--vary", vary))
+    varied = dict(pairs("--vary", vary))
     if len(varied) < len(vary or []):
         raise InputError("--vary names a key twice. List all its values once, as in --vary strategy.k=5..8,11.")
     if not varied and seeds == 1:
         raise InputError("Nothing varies. Add --vary KEY=VALUES, as in --vary portfolio.top=5,10,20, or --seeds N.")
     produce(
-        "sweep",
-        config,
-        out,
-        lambda: backtester.sweep(config, varied, seeds=seeds, scheduler=scheduler, **arguments),
+        "sweep", config, out, lambda: backtester.sweep(config, varied, seeds=seeds, scheduler=scheduler, **arguments)
     )
 
 
+@with_run_options
 def audit(
     config: Config,
-    data: Data = None,
     out: Annotated[Path | None, Option("--out", metavar="DIR", help="Also write audit.txt there.")] = None,
-    changes: Set = None,
-    jobs: Jobs = None,
-    no_cache: NoCache = False,
+    **arguments: Any,
 ) -> None:
     """Look for leaks. Exits 1 on a finding."""
     if out:
         require_writable(out.expanduser(), "audit")
-    result = backtester.audit(config, **run_arguments(data, changes, jobs, no_cache))
+    result = backtester.audit(config, **arguments)
     print(result)
     if out:
         result.save(out)

@@ -1,6 +1,8 @@
 """The options that several commands share, and how a command ends."""
 
 from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,11 +29,27 @@ def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
     return [(key.strip(), value) for key, _, value in (text.partition("=") for text in given or [])]
 
 
-def run_arguments(data: str | None, changes: list[str] | None, jobs: int | None, no_cache: bool) -> dict[str, Any]:
+def _run_arguments(
+    data: Data = None, changes: Set = None, jobs: Jobs = None, no_cache: NoCache = False
+) -> dict[str, Any]:
     from backtester.changes import parse_value
 
     settings = {key: parse_value(value) for key, value in pairs("--set", changes)}
     return {"data": data, "settings": settings, "jobs": jobs, "cache": not no_cache}
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `_run_arguments`, which reach its `**arguments` as the API's keywords."""
+    *own, _ = signature(command).parameters.values()
+    shared = signature(_run_arguments).parameters
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        arguments = _run_arguments(**{name: given.pop(name) for name in shared})
+        command(**given, **arguments)
+
+    vars(with_options)["__signature__"] = Signature([*own, *shared.values()])  # from which typer reads the options
+    return with_options
 
 
 def produce(kind: str, source: str, out: Path | None, work: Callable[[], Any]) -> None:
