@@ -10,7 +10,7 @@ from backtester.accounting.book import BaselineTerms, Book
 from backtester.accounting.overlay import Overlaid, scale_book
 from backtester.backtesting.terms import account_of, policy_of, ranking_of
 from backtester.config import Config
-from backtester.data.spacing import why_not_daily
+from backtester.data.factors import daily_factors
 from backtester.portfolio.overlay import exposures
 from backtester.portfolio.weighting import Equal
 from backtester.scoring.decision import Walk
@@ -91,9 +91,7 @@ class Backtest:
     def factors(self) -> tuple[pd.DataFrame, dict[str, str]]:
         """The dataset's daily factors over the run, and what is wrong with each of the others."""
         days = self.book.equity.index
-        table = self.timeline.dataset.factors.drop(columns=["rf", "risk_free"], errors="ignore")[days[0] : days[-1]]
-        sparse = {name: cause for name in table if (cause := why_not_daily(table[name].dropna().index))}
-        return table.drop(columns=list(sparse)), sparse
+        return daily_factors(self.timeline.dataset, days[0], days[-1])
 
     @cached_property
     def equity(self) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from itertools import product
 import pandas as pd
 
 from backtester.accounting.ledger import Account
-from backtester.data.spacing import why_not_daily, year_length
+from backtester.data.factors import daily_factors
+from backtester.data.spacing import year_length
 from backtester.evaluation.attribution import attribution
 from backtester.evaluation.panel import Panel
 from backtester.evaluation.performance import performance
@@ -25,8 +26,7 @@ class Spreads:
         (market, *gross), (_, *net) = keep([everyone(panel), *recipes], panel, [free(account), account])
         self._gross, self._net = dict(zip(keys, gross, strict=True)), dict(zip(keys, net, strict=True))
         self._market = market.values
-        factors = panel.timeline.dataset.factors.drop(columns=["rf", "risk_free"], errors="ignore")[panel.dates[0] :]
-        self._factors = factors[[name for name in factors if not why_not_daily(factors[name].dropna().index)]]
+        self._factors, _ = daily_factors(panel.timeline.dataset, panel.dates[0], panel.timeline.calendar[-1])
 
     def values(self, signal: Scored) -> pd.DataFrame:
         """Days x weightings, before costs."""

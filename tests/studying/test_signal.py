@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,16 @@ def test_a_spread_is_the_backtest_of_the_same_book(study, weights):
     net = equity()
     cagr = (net.iloc[-1] / net.iloc[0]) ** (365.25 / (net.index[-1] - net.index[0]).days) - 1
     assert study.figures.signals["momentum"].spreads[weights].after_costs.cagr == pytest.approx(cagr, abs=1e-4)
+
+
+def test_a_gap_in_a_factor_after_the_end_changes_no_alpha():
+    whole = small_market()
+    gapped = replace(whole, factors=whole.factors.drop(whole.factors["2024-03":"2024-06"].index))
+    studies = [
+        backtester.signal("reversal", beyond=[], data=data, end="2023-12-31", rebalance="quarterly", jobs=1)
+        for data in (whole, gapped)
+    ]
+    assert studies[0].signals["equal_alpha"][0] == studies[1].signals["equal_alpha"][0]
 
 
 def test_the_usual_choices_give_the_spreads_own_t(study):
