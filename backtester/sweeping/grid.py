@@ -10,6 +10,7 @@ from backtester.changes import parse_value
 from backtester.errors import InputError
 
 MAX_TRIALS = 1000
+_TOO_MANY = f"A sweep holds at most {MAX_TRIALS:,} trials, seeds included. Vary fewer values."
 _OUTER_COMMA = re.compile(r",(?![^\[{]*[\]}])")
 
 
@@ -30,7 +31,7 @@ def grid(vary: Mapping[str, Any], seeds: Iterable[int]) -> Grid:
     if "project" in axes:
         raise InputError("A sweep's trials count in one project, so project cannot vary. Make separate sweeps instead.")
     if math.prod(map(len, axes.values())) > MAX_TRIALS:
-        raise InputError(f"A sweep holds at most {MAX_TRIALS:,} trials, seeds included. Vary fewer values.")
+        raise InputError(_TOO_MANY)
     trials = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     return Grid({key: values for key, values in axes.items() if key != "seed"}, trials)
 
@@ -40,10 +41,11 @@ def _values(key: str, given: Any) -> list[Any]:
         given = (value for part in _OUTER_COMMA.split(given) if part.strip() for value in _expand(key, part))
     elif not isinstance(given, Iterable):
         given = [given]
+    if len(listed := list(islice(given, MAX_TRIALS + 1))) > MAX_TRIALS:
+        raise InputError(_TOO_MANY)
     values: list[Any] = []
-    for count, value in enumerate(islice(given, MAX_TRIALS + 1)):
-        value = value.item() if hasattr(value, "item") else value
-        if value not in values or count == MAX_TRIALS:
+    for value in (each.item() if hasattr(each, "item") else each for each in listed):
+        if value not in values:  # a list or a table cannot be hashed
             values.append(value)
     if not values:
         raise InputError(f"{key} has no values to try. Write {key}=5..15 or {key}=a,b,c.")

@@ -39,6 +39,7 @@ def test_values(text, values):
     ("vary", "message"),
     [
         ({"portfolio.top": "1..999999999999"}, "at most 1,000"),
+        ({"portfolio.top": "1..600,1..900"}, "at most 1,000"),
         ({"portfolio.top": "1..40", "portfolio.cost_bps": "1..40"}, "at most 1,000"),
         ({"portfolio.top": "9..5"}, "a range rises"),
         ({"portfolio.top": ""}, "no values"),
