@@ -1,7 +1,7 @@
 """A vendor's files, saved as a checked dataset."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -38,25 +38,24 @@ def import_data(
     out: str | Path,
     *,
     onto: str | Path | None = None,
-    **options: bool,
+    without_dividends: bool = False,
 ) -> Import:
     """Read a vendor's files and save them as a dataset in `out`. Bad input raises `InputError` and writes nothing.
 
     kind: "folder", "wrds", "sharadar" or "simfin"; docs/importing.md says what each takes.
     paths: files or folders, which may be zipped or gzipped.
     onto: a prices table or a dataset's folder, which gives the tables that the vendor's files lack.
-    options: `without_dividends=True` lets closes that leave dividends out stand for total returns.
+    without_dividends: lets closes that leave dividends out stand for total returns.
     """
     if kind not in KINDS:
         raise InputError(f"'{kind}' is no kind of import. Choose one of {', '.join(KINDS)}.")
-    if unknown := options.keys() - (known := [option.name for option in fields(Options)]):
-        raise InputError(f"import_data has no option '{min(unknown)}'. It has onto, {', '.join(known)}.")
     folder = Path(out).expanduser()
     require_writable(folder, "dataset")
     given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
     own, description = _own_tables(onto)
     with unpacked(given) as files:
-        imported: Imported = import_module(f"backtester.sources.importing.{kind}").read(files, Options(**options))
+        importer = import_module(f"backtester.sources.importing.{kind}")
+        imported: Imported = importer.read(files, Options(without_dividends))
     if "prices" not in own and "prices" not in imported.frames:
         raise InputError("These files hold no prices. Add the vendor's, or name your prices or dataset with --onto.")
     if "prices" in own and "prices" in imported.frames:

@@ -38,11 +38,7 @@ class Picks:
         return picks_text(self.name, self.date, self.picks, self.orders, self.notes)
 
     def save(self, folder: str | Path) -> Path:
-        files = {
-            "picks.csv": self.picks,
-            "orders.csv": self.orders,
-            "notes.txt": "\n".join(self.notes) + "\n",
-        }
+        files = {"picks.csv": self.picks, "orders.csv": self.orders, "notes.txt": "\n".join(self.notes) + "\n"}
         return save_files(folder, files | simulated_notice(self.simulated), self.kind)
 
 

@@ -37,11 +37,7 @@ class Regimes(Reported):
         return regimes_report(self.days, self.figures)
 
     def files(self) -> dict[str, Any]:
-        return {
-            "regimes.csv": self.regimes,
-            "metrics.json": self.metrics,
-            **simulated_notice(self.figures.simulated),
-        }
+        return {"regimes.csv": self.regimes, "metrics.json": self.metrics, **simulated_notice(self.figures.simulated)}
 
 
 def regimes(
@@ -97,8 +93,4 @@ def _one_series(closes: Closes | None, column: str | None) -> tuple[str, pd.Seri
         )
     if column is not None and column not in table:
         raise InputError(f"{source} has no series '{column}'. {suggestion(column, table.columns[:50])}")
-    return (
-        f"{source}, {column}" if column else source,
-        table[column or table.columns[0]],
-        simulated,
-    )
+    return (f"{source}, {column}" if column else source, table[column or table.columns[0]], simulated)

@@ -48,10 +48,9 @@ class Request:
         data = changed.get("data") if data is None else data
         if values.get("data") == DEMO and str(data) != DEMO and "demo" not in merged(changes, settings or {}):
             changed.pop("demo", None)  # it described the data that have been replaced
-        values = changed
         if isinstance(data, Dataset):
-            return cls(name, values | {"data": f"{data.name} (a Dataset)" if data.name == DEMO else data.name}, data)
-        return cls(name, values | ({"data": str(data)} if isinstance(data, str | Path) else {}), None)
+            return cls(name, changed | {"data": f"{data.name} (a Dataset)" if data.name == DEMO else data.name}, data)
+        return cls(name, changed | ({"data": str(data)} if isinstance(data, str | Path) else {}), None)
 
     def config(self, changes: Mapping[str, Any] | None = None) -> Config:
         config = Config.checked(merged(self.settings, changes or {}))

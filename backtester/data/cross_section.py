@@ -53,9 +53,8 @@ class CrossSection:
         spread = count * squares - total**2
         usable = (count >= MIN_RETURNS) & (spread > ROUNDING)
         beta = np.full(len(self.tradable), np.nan)
-        beta[self.tradable] = (count * (returns @ market) - returns.sum(axis=1) * total) / np.where(
-            usable, spread, np.nan
-        )
+        covariation = count * (returns @ market) - returns.sum(axis=1) * total
+        beta[self.tradable] = covariation / np.where(usable, spread, np.nan)
         return beta
 
     @cached_property

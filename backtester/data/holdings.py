@@ -62,13 +62,9 @@ def read_holdings(source: Source, tickers: pd.Index) -> Holdings:
     amount = np.where(np.isnan(numbers[:, 1]), count, numbers[:, 1])
 
     ticker = known_as(symbol, tickers).mask(_has(kind, _NO_STOCK))
-    is_stock = ticker.notna().to_numpy()
-    is_at_par = np.isnan(count) | np.isclose(amount, count, rtol=0.01)  # unlike an ETF of such a name
-    is_sweep = is_at_par & ~is_stock & (_has(label, _CASH_SYMBOL) | _has(name, _CASH_NAME))
-    is_cash = is_sweep | _has(label, f"^(?:{_CASH})$")
-    is_cash &= ~is_stock | (np.isnan(count) & ~np.isnan(amount))  # CASH is also a bank's ticker
-    is_cash &= ~((symbol == "CASH") & _has(name, _COMPANY)).to_numpy()
-    is_stock = is_stock & ~is_cash
+    is_known = ticker.notna().to_numpy()
+    is_cash = _is_cash(label, name, count, amount, is_known) & ~((symbol == "CASH") & _has(name, _COMPANY)).to_numpy()
+    is_stock = is_known & ~is_cash
     currency = _text(table, "currency", "currency_primary").str.upper()
     is_foreign = is_cash & ~currency.isin(["", _home_currency(currency, is_stock)]).to_numpy()
     label, is_cash = label.mask(is_foreign, label + " in " + currency), is_cash & ~is_foreign
@@ -102,6 +98,14 @@ def _positions(table: Table) -> Table:
     repeats = _has(detail, "lot") & position.isin(position[_has(detail, "summary")]).to_numpy()
     label = symbol.where(symbol != "", _text(table, *table.cells.columns[:1]))
     return replace(table, cells=table.cells[~repeats & ~label.str.fullmatch(TOTAL).to_numpy()])
+
+
+def _is_cash(label: pd.Series, name: pd.Series, count: np.ndarray, amount: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Whether each row is cash or a sweep fund. `known` is whether its symbol is one of the dataset's."""
+    is_at_par = np.isnan(count) | np.isclose(amount, count, rtol=0.01)  # unlike an ETF of such a name
+    is_sweep = is_at_par & ~known & (_has(label, _CASH_SYMBOL) | _has(name, _CASH_NAME))
+    may_be_cash = ~known | (np.isnan(count) & ~np.isnan(amount))  # CASH is also a bank's ticker
+    return is_sweep | (may_be_cash & _has(label, f"^(?:{_CASH})$"))
 
 
 def _home_currency(currency: pd.Series, is_stock: np.ndarray) -> str:

@@ -12,10 +12,7 @@ _VALUES = ("price", "last", "value", "probability", "level")
 
 CLOSES = market_layout("closes", ("date",), ("adj_close", "close"))
 TITLES = market_layout(
-    "titles",
-    ("ticker", "title"),
-    ticker=_NAMES,
-    title=("question", "name", *ALIASES["name"], "description"),
+    "titles", ("ticker", "title"), ticker=_NAMES, title=("question", "name", *ALIASES["name"], "description")
 )
 
 

@@ -1,6 +1,7 @@
-"""Companies' prices as traded and market values on a day, without building a snapshot."""
+"""Companies' prices as traded, share counts and market values on a day."""
 
 import numpy as np
+import pandas as pd
 
 from backtester.data.filings import day_number
 from backtester.data.history import MAX_GAP_DAYS, History
@@ -14,8 +15,8 @@ def traded_prices(history: History, day: int, columns: np.ndarray) -> np.ndarray
     if len(gaps := np.flatnonzero(np.isnan(prices))):
         recent = history.raw_close[max(day + 1 - MAX_GAP_DAYS, 0) : day + 1, columns[gaps]][::-1]
         age = np.isnan(recent).argmin(axis=0)
-        quoted = day_number(history.calendar[day - age])
-        prices[gaps] = recent[age, np.arange(len(gaps))] / _splits_since(history, day, columns[gaps], quoted)
+        date, quoted = history.calendar[day], day_number(history.calendar[day - age])
+        prices[gaps] = recent[age, np.arange(len(gaps))] / _splits_since(history, date, columns[gaps], quoted)
     return prices
 
 
@@ -26,16 +27,26 @@ def market_caps(history: History, day: int, columns: np.ndarray) -> np.ndarray:
     if "market_cap" in filings.names:
         return filings.latest("market_cap", date, columns)[0]
     shares, counted = filings.latest("shares", date, columns)
-    shares = np.where(shares > 0, shares, np.nan) * _splits_since(history, day, columns, counted)
-    return traded_prices(history, day, columns) * shares
+    return traded_prices(history, day, columns) * shares_on(history, date, columns, shares, counted)
 
 
-def _splits_since(history: History, day: int, columns: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """The shares on `day` for each one on the day numbers in `counted`."""
-    since = np.full(len(history.tickers), np.nan)
-    since[columns] = counted
-    column, dates = history.splits["column"].to_numpy(), day_number(history.splits["date"])
-    between = (since[column] < dates) & (dates <= day_number(history.calendar[day]))
-    factors = np.ones(len(since))
-    np.multiply.at(factors, column[between], history.splits["ratio"].to_numpy()[between])
-    return factors[columns]
+def shares_on(
+    history: History, date: pd.Timestamp, columns: np.ndarray, shares: np.ndarray, counted: np.ndarray
+) -> np.ndarray:
+    """Share counts that were taken on the day numbers in `counted`, after the splits up to `date`. NaN unless positive.
+
+    The last axis of both arrays is that of `columns`.
+    """
+    return np.where(shares > 0, shares, np.nan) * _splits_since(history, date, columns, counted)
+
+
+def _splits_since(history: History, date: pd.Timestamp, columns: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """The shares on `date` for each one on the day numbers in `counted`."""
+    place = np.full(len(history.tickers), -1)
+    place[columns] = np.arange(len(columns))
+    company, days = place[history.splits["column"].to_numpy()], day_number(history.splits["date"])
+    ours = (company >= 0) & (days <= day_number(date))
+    ratios = np.where(days[ours] > counted[..., company[ours]], history.splits["ratio"].to_numpy()[ours], 1.0)
+    factors = np.ones(counted.shape)
+    np.multiply.at(factors.T, company[ours], ratios.T)
+    return factors

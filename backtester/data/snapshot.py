@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from backtester.data.filings import Figures, day_number
+from backtester.data.filings import Figures
 from backtester.data.history import COVERED_DAYS, History
 from backtester.data.quarters import MAX_QUARTERS, by_quarter
 from backtester.data.ratios import ratios
 from backtester.data.schema import ITEMS
+from backtester.data.size import shares_on
 from backtester.data.spacing import months_before
 
 
@@ -75,7 +76,7 @@ class Snapshot:
             dict(zip(self._past.filings.names, figures.T, strict=True))
             for figures in (self._figures.latest, self._figures.year_before)
         )
-        shares = np.where(now["shares"] > 0, now["shares"], np.nan) * self._splits_since(self._figures.shares_day)
+        shares = shares_on(self._past, self.date, self._columns, now["shares"], self._figures.shares_day)
         table = ratios(now, year_before, self._as_traded() * shares)
         return pd.DataFrame(np.array(list(table.values())).T, self.universe, list(table), copy=False)
 
@@ -93,7 +94,7 @@ class Snapshot:
             raise ValueError(f"history() needs a whole number of quarters from 1 to {MAX_QUARTERS}; got {quarters!r}.")
         values, counted = by_quarter(filings, name, quarters, self.date, self._columns)
         if name == "shares":
-            values = np.where(values > 0, values, np.nan) * self._splits_since(counted)
+            values = shares_on(self._past, self.date, self._columns, values, counted)
         return pd.DataFrame(values, pd.RangeIndex(1 - quarters, 1, name="quarter"), self.universe)
 
     def daily(self, name: str, days: int | None = None) -> pd.DataFrame:
@@ -204,17 +205,6 @@ class Snapshot:
         if self._past.raw_close is None or not len(self._columns):
             return np.full(len(self._columns), np.nan)
         return self._past.raw_close[-1, self._columns]
-
-    def _splits_since(self, counted: np.ndarray) -> np.ndarray:
-        """Today's shares for each one counted on those days, whose last axis is the universe."""
-        splits = self._past.splits
-        columns = splits["column"].to_numpy()
-        ours = np.isin(columns, self._columns)
-        company = np.searchsorted(self._columns, columns[ours])
-        later = day_number(splits["date"])[ours] > counted[..., company]
-        factors = np.ones(counted.shape)
-        np.multiply.at(factors.T, company, np.where(later, splits["ratio"].to_numpy()[ours], 1.0).T)
-        return factors
 
 
 def _provided(history: History) -> frozenset[str]:

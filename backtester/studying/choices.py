@@ -28,14 +28,15 @@ def choices(signal: Scored, account: Account) -> list[Choice]:
         sorts[True] = {date: within_sectors(each) for date, each in signal.sorts.items()}
     grid = list(product(QUANTILES, WEIGHTINGS, sorts))
     recipes = [spread(sorts[neutral], weighting, quantiles) for quantiles, weighting, neutral in grid]
-    return [
-        Choice(quantiles=quantiles, weighting=weighting, sector_neutral=neutral, schedule=schedule, t=t)
-        for schedule, every in SCHEDULES[panel.timeline.schedule.rebalance].items()
-        for (quantiles, weighting, neutral), book in zip(
-            grid, *keep(recipes, panel, [free(account)], every), strict=True
-        )
-        if np.isfinite(t := lead_over_cash(book.values, panel).t)
-    ]
+    found = []
+    for schedule, every in SCHEDULES[panel.timeline.schedule.rebalance].items():
+        (books,) = keep(recipes, panel, [free(account)], every)
+        found += [
+            Choice(quantiles=quantiles, weighting=weighting, sector_neutral=neutral, schedule=schedule, t=t)
+            for (quantiles, weighting, neutral), book in zip(grid, books, strict=True)
+            if np.isfinite(t := lead_over_cash(book.values, panel).t)
+        ]
+    return found
 
 
 def within_sectors(day: Sorted) -> Sorted:

@@ -16,7 +16,7 @@ def adjusted(p_values: Sequence[float]) -> np.ndarray:
 
     A signal without a p-value was tried too, and counts.
     """
-    if len(p_values) == 1:
+    if len(p_values) == 1:  # spares a slow import
         return np.array(p_values)
     from statsmodels.stats.multitest import multipletests
 

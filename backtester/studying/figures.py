@@ -91,10 +91,8 @@ class SignalFigures(ICs):
         row = {name: getattr(self, name) for name in (*names.split(), "coverage", "persistence")}
         for weighting in WEIGHTINGS:
             spread = self.spreads.get(weighting)
-            for suffix, returns in (
-                ("", spread and spread.before_costs),
-                ("_after_costs", spread and spread.after_costs),
-            ):
+            for suffix, costs in (("", "before_costs"), ("_after_costs", "after_costs")):
+                returns = getattr(spread, costs, None)
                 row |= {f"{weighting}_{name}{suffix}": getattr(returns, name, UNKNOWN) for name in Returns.model_fields}
             row[f"{weighting}_turnover"] = spread.turnover if spread else UNKNOWN
         row["beyond"] = ", ".join(self.beyond.correlations) if self.beyond else ""

@@ -94,8 +94,7 @@ def walk_subjects(
     for subject in subjects:
         try:
             if subject.shares_snapshots:
-                days = subject.strategy.history_days()
-                rules[subject] = _dates(subject, timeline, days, only)
+                rules[subject] = _dates(subject, timeline, only)
             else:
                 outcomes[subject] = walk_forward(subject.strategy, timeline, subject.config, workers)
         except InputError as error:
@@ -114,9 +113,10 @@ def walk_subjects(
     return walks, skipped
 
 
-def _dates(subject: Subject, timeline: Timeline, history_days: int, only: pd.DatetimeIndex | None) -> pd.DatetimeIndex:
-    if only is not None:
-        return only.intersection(timeline.with_history(history_days))
-    if subject.optional:  # it joins once it has the history, where `start` would refuse it
-        return _dates(subject, timeline, history_days, timeline.candidates(subject.config, 0))
-    return timeline.candidates(subject.config, history_days)
+def _dates(subject: Subject, timeline: Timeline, only: pd.DatetimeIndex | None) -> pd.DatetimeIndex:
+    history_days = subject.strategy.history_days()
+    if only is None and subject.optional:  # it joins once it has the history, where `start` would refuse it
+        only = timeline.candidates(subject.config, 0)
+    if only is None:
+        return timeline.candidates(subject.config, history_days)
+    return only.intersection(timeline.with_history(history_days))

@@ -66,10 +66,11 @@ def overfitting_probability(excess: np.ndarray, blocks: int = BLOCKS) -> float:
         spread = np.sqrt(np.maximum(squares - total**2 / days, 0) / (days - 1))
         return np.divide(total / days, spread, out=np.full(spread.shape, -np.inf), where=spread > NO_VARIANCE).round(12)
 
-    splits = np.zeros((len(halves := list(combinations(range(blocks), blocks // 2))), blocks))
-    np.put_along_axis(splits, np.array(halves), 1, axis=1)
+    halves = np.array(list(combinations(range(blocks), blocks // 2)))
+    splits = np.zeros((len(halves), blocks))
+    np.put_along_axis(splits, halves, 1, axis=1)
     below = []
-    for chosen in np.array_split(splits, -(-len(splits) // 1000)):
+    for chosen in np.array_split(splits, math.ceil(len(splits) / 1000)):  # in pieces, to bound the memory
         inside, outside = sharpes(chosen), sharpes(1 - chosen)
         winner = np.take_along_axis(outside, inside.argmax(axis=1)[:, None], axis=1)
         below.append((1 + np.sign((outside > winner).sum(axis=1) - (outside < winner).sum(axis=1))) / 2)

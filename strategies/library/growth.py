@@ -4,12 +4,7 @@ import numpy as np
 
 from backtester import Snapshot
 
-from .arrays import (
-    in_deviations,
-    mean,
-    over,
-    quarters,
-)
+from .arrays import in_deviations, mean, over, quarters
 from .signal import Ratio, Signal
 
 

@@ -4,12 +4,7 @@ import numpy as np
 
 from backtester import Snapshot
 
-from .arrays import (
-    closes,
-    mean,
-    over,
-    returns,
-)
+from .arrays import closes, mean, over, returns
 from .signal import MONTH, YEAR, Signal
 
 

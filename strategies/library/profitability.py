@@ -4,11 +4,7 @@ import numpy as np
 
 from backtester import Snapshot
 
-from .arrays import (
-    market,
-    over,
-    quarters,
-)
+from .arrays import market, over, quarters
 from .signal import Ratio, Signal
 
 

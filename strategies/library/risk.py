@@ -4,13 +4,7 @@ import numpy as np
 
 from backtester import Snapshot
 
-from .arrays import (
-    deviation,
-    in_deviations,
-    market_model,
-    mean,
-    returns,
-)
+from .arrays import deviation, in_deviations, market_model, mean, returns
 from .signal import MONTH, YEAR, Signal
 
 

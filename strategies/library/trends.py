@@ -5,16 +5,7 @@ import pandas as pd
 
 from backtester import Snapshot
 
-from .arrays import (
-    closes,
-    gain,
-    in_deviations,
-    market,
-    market_model,
-    mean,
-    returns,
-    sector_mean,
-)
+from .arrays import closes, gain, in_deviations, market, market_model, mean, returns, sector_mean
 from .signal import MONTH, YEAR, Signal
 
 

@@ -4,9 +4,7 @@ import numpy as np
 
 from backtester import Snapshot
 
-from .arrays import (
-    over,
-)
+from .arrays import over
 from .signal import Ratio, Signal
 
 

@@ -13,8 +13,7 @@ STRAY_SHARE = 0.1
 def calendar_faults(closes: pd.DataFrame) -> list[str]:
     """A message for each fault in the dates of `closes` (dates x tickers).
 
-    They are not daily if three gaps in four are of 4 calendar days or more. A date is stray if it prices at most
-    `STRAY_SHARE` of the tickers that the `NEARBY_DAYS` on each side do.
+    A date is stray if it prices at most `STRAY_SHARE` of the tickers that the `NEARBY_DAYS` on each side do.
     """
     dates, faults = closes.index, []
     if spacing := why_not_daily(dates):
