@@ -20,5 +20,17 @@ def disagreement(result: "Result") -> str | None:
         "scores.csv and decisions.csv": result.scores["score"].count() == traded["scored"].sum(),
         "holdings.csv and decisions.csv": len(result.holdings) == traded["positions"].sum(),
         "trades.csv and metrics.json": isclose(result.trades["cost"].sum(), figures.strategy.costs),
+        "contributions.csv and metrics.json": _contributions_agree(result),
     }
     return next((files for files, agreed in agree.items() if not agreed), None)
+
+
+def _contributions_agree(result: "Result") -> bool:
+    table, profit = result.contributions, result.figures.profit
+    if table is None or profit is None:
+        return True
+    return (
+        list(table) == ["date", "ticker", "sector", "profit"]
+        and set(table["ticker"]) == set(result.trades["ticker"])
+        and isclose(table["profit"].sum(), profit.total, abs_tol=1e-12 * profit.gains)
+    )

@@ -34,10 +34,11 @@ from backtester.report.run_summary import run_summary
 from backtester.scoring.source import SUFFIXES, hash_of
 from backtester.scoring.timeline import Timeline
 
-TABLES = ("equity", "holdings", "trades", "scores", "decisions")
+TABLES = ("equity", "holdings", "trades", "scores", "decisions", "contributions")
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 T = TypeVar("T")
 _KINDS = {"ticker": "str", "side": "str", "reason": "str"}
+_CONTRIBUTION_KINDS = {"sector": "str", "profit": "float"}  # elsewhere, a diagnostic may have these names
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,6 +55,7 @@ class Result(Reported):
     trades: pd.DataFrame
     scores: pd.DataFrame
     decisions: pd.DataFrame
+    contributions: pd.DataFrame | None  # None if it was saved without them
     details: RunDetails  # what the report needs besides
     dataset: Dataset | None = None  # not saved
     source: dict[str, bytes] = field(default_factory=dict)  # the strategy's files by path; none in format 1
@@ -69,7 +71,7 @@ class Result(Reported):
             "metrics.json": self.metrics,
             "config.toml": self.config,
             "details.json": json.dumps({"name": self.name, **self.details.dump()}, separators=(",", ":")),
-            **{f"{name}.csv": getattr(self, name) for name in TABLES},
+            **{f"{name}.csv": table for name in TABLES if (table := getattr(self, name)) is not None},
             "source/": self.source,
             **simulated_notice(self.figures.data.simulated),
         }
@@ -114,7 +116,8 @@ class Result(Reported):
 
         figures = parsed("metrics.json", _read_metrics)
         name, details = parsed("details.json", _read_details)
-        tables = {table: parsed(f"{table}.csv", _read_table) for table in TABLES}
+        saved = [table for table in TABLES if table != "contributions" or figures.profit]
+        tables = dict.fromkeys(TABLES) | {table: parsed(f"{table}.csv", _read_table) for table in saved}
         source = {}
         if saved_hash := figures.provenance.source_hash:
             source = read_tree(paths["source"], SUFFIXES) if "source" in paths else {}
@@ -156,7 +159,8 @@ def _whole_lines(path: Path) -> str:
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(io.StringIO(_whole_lines(path)), dtype=_KINDS, keep_default_na=False, na_values=[""])
+    kinds = _KINDS | (_CONTRIBUTION_KINDS if path.stem == "contributions" else {})
+    table = pd.read_csv(io.StringIO(_whole_lines(path)), dtype=kinds, keep_default_na=False, na_values=[""])
     for name in table.select_dtypes("str").columns.drop("date", errors="ignore"):
         table[name] = without_guards(table[name])
     if GROUP in table.select_dtypes("number"):  # whole numbers, even where some are missing

@@ -60,6 +60,7 @@ def result_of(request: Request, jobs: int | None, cache: bool) -> Result:
         trades=done.trades,
         scores=done.scores,
         decisions=evaluation.decisions,
+        contributions=evaluation.contributions,
         details=RunDetails.of(done, evaluation),
         source=source,
         dataset=done.timeline.dataset,

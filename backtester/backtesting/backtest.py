@@ -8,6 +8,7 @@ import pandas as pd
 
 from backtester.accounting.book import BaselineTerms, Book
 from backtester.accounting.overlay import Overlaid, scale_book
+from backtester.accounting.positions import Positions
 from backtester.backtesting.terms import account_of, policy_of, ranking_of
 from backtester.config import Config
 from backtester.data.factors import daily_factors
@@ -32,6 +33,10 @@ class Backtest:
         periods = [timeline.schedule.periods[decision.date] for decision in self.walk.decisions]
         rankings = [ranking_of(decision, timeline) for decision in self.walk.decisions]
         return Book.of(account_of(settings, timeline), policy_of(settings, timeline), periods, rankings)
+
+    @cached_property
+    def positions(self) -> Positions:
+        return Positions.of(self.book)
 
     @cached_property
     def overlaid(self) -> Overlaid | None:

@@ -8,7 +8,6 @@ import pandas as pd
 from pydantic import model_validator
 
 from backtester.accounting.book import BaselineTerms
-from backtester.accounting.positions import Positions
 from backtester.backtesting.backtest import Backtest
 from backtester.defaults import MIN_COVERAGE
 from backtester.evaluation.attribution import Attribution, attribution
@@ -99,7 +98,7 @@ def measure(backtest: Backtest, decisions: pd.DataFrame, signal: Signal, luck: L
         decisions=len(backtest.walk.decisions),
         strategy=StrategyFigures(
             **dict(books["strategy"]),
-            **dict(exposure(book, Positions.of(book))),
+            **dict(exposure(book, backtest.positions)),
             **dict(lead(book, backtest.baseline, backtest.timeline.section_on)),
             ruined_on=book.ruined_on,
         ),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
 from backtester.backtesting.provenance import Provenance
+from backtester.evaluation.contributors import Profit, contributors
 from backtester.evaluation.decisions import decision_table
 from backtester.evaluation.headline import Evidence, Headline
 from backtester.evaluation.luck import luck_test
@@ -24,6 +25,7 @@ class RunMetrics(Measurements):
     """`metrics.json` is the dump of this."""
 
     verdict: Verdict
+    profit: Annotated[Profit | None, OMITTED_IF_NONE] = None  # results stored earlier lack it
     provenance: Provenance
     search: Annotated[Standing | None, OMITTED_IF_NONE] = None
 
@@ -32,6 +34,7 @@ class RunMetrics(Measurements):
 class Evaluation:
     metrics: RunMetrics
     decisions: pd.DataFrame
+    contributions: pd.DataFrame
     daily_rate: np.ndarray  # the risk-free return of each day but the first
     random_values: pd.DataFrame  # days x random portfolios
     random_sharpes: np.ndarray
@@ -48,9 +51,11 @@ def evaluate(backtest: Backtest) -> Evaluation:
     counted = ~thin_decisions(walk.decisions) & [len(decision.scores) > 0 for decision in walk.decisions]
     evidence = Evidence.of(ics, counted, equity.index[-1], luck.p_value, signal.tilt)
     wider = wider_book(backtest.book, config.seed) if evidence.headline is Headline.RANKING_WORKS else None
+    profit, contributions = contributors(backtest)
     metrics = RunMetrics(
         **dict(measured),
+        profit=profit,
         verdict=verdict(evidence, wider, measured, decisions, config.min_coverage),
         provenance=Provenance.of(config, timeline.dataset),
     )
-    return Evaluation(metrics, decisions, rate, random.values, random_sharpes)
+    return Evaluation(metrics, decisions, contributions, rate, random.values, random_sharpes)

@@ -16,7 +16,8 @@ class Decision:
     scores: pd.Series = field(default_factory=lambda: _NO_SCORES)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     features: pd.DataFrame | None = None  # a model's inputs,
-    importance: dict[str, float] = field(default_factory=dict)  # and the weight that it gave to each
+    importance: dict[str, float] = field(default_factory=dict)  # and the weight that it gave to each,
+    coefficients: dict[str, float] = field(default_factory=dict)  # or, if it is linear, the signed one
     eligible: int | None = None  # if the scores were True and False: how many were True
 
     def scored(self, scores: pd.Series, seed: int) -> "Decision":

@@ -41,6 +41,7 @@ class Prediction(NamedTuple):
     columns: list[Any]  # the classes, or one name
     values: np.ndarray
     importance: dict[str, float]
+    coefficients: dict[str, float]
 
 
 def fit_and_predict(strategy: LoadedStrategy, _: None, inputs: FitInputs) -> list[Prediction]:
@@ -57,13 +58,12 @@ def fit_and_predict(strategy: LoadedStrategy, _: None, inputs: FitInputs) -> lis
 
     with strategy.fresh(inputs.days[0].date) as user:
         model = strategy.context.fit(user.estimator(), training, labels)
-        weights = getattr(model, "feature_importances_", ())
-        importance = dict(zip(columns, map(float, weights), strict=True)) if len(weights) == len(columns) else {}
+        weights = _weights(model, list(columns))
     predictions = []
     for day in inputs.days:
         with strategy.fresh(day.date):
             features = pd.DataFrame(day.values, columns=day.columns)[columns]
-            predictions.append(Prediction(*_predict(model, features), importance))
+            predictions.append(Prediction(*_predict(model, features), *weights))
     return predictions
 
 
@@ -76,6 +76,34 @@ def _predict(model: Any, features: pd.DataFrame) -> tuple[list[Any], np.ndarray]
         margins = model.decision_function(features)
         return model.classes_.tolist(), np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
     return ["prediction"], np.reshape(model.predict(features), (-1, 1))
+
+
+def _weights(model: Any, names: list[str]) -> tuple[dict[str, float], dict[str, float]]:
+    """A fitted model's importances, or else its coefficients: a classifier's are those of its highest label."""
+    last, names = _last_step(model, names)
+
+    def named(weights: Any) -> dict[str, float]:
+        return dict(zip(names, map(float, weights), strict=True)) if len(weights) == len(names) else {}
+
+    if importance := named(getattr(last, "feature_importances_", ())):
+        return importance, {}
+    # Among three labels or more, a support vector classifier has a row for each pair, and none for a label.
+    if hasattr(last, "decision_function_shape") and len(last.classes_) > 2:
+        return {}, {}
+    return {}, named(np.atleast_2d(getattr(last, "coef_", ()))[-1])
+
+
+def _last_step(model: Any, names: list[str]) -> tuple[Any, list[str]]:
+    """The model within any pipelines and searches, and its inputs' names: none, if a step does not give them."""
+    if hasattr(model, "best_estimator_"):
+        return _last_step(model.best_estimator_, names)
+    if not hasattr(model, "named_steps"):
+        return model, list(getattr(model, "feature_names_in_", names))
+    try:
+        names = list(model[:-1].get_feature_names_out(names))
+    except (AttributeError, ValueError):
+        names = []
+    return _last_step(model[-1], names)
 
 
 def prediction_key(estimator_key: str, training: list[Examples], day: Examples) -> str:

@@ -152,4 +152,5 @@ def _scored(strategy: LoadedStrategy, decision: Decision, prediction: Prediction
         decision.scored(scores, strategy.context.seed),
         diagnostics=decision.diagnostics | user._diagnostics,
         importance=prediction.importance,
+        coefficients=prediction.coefficients,
     )
