@@ -28,16 +28,25 @@ class Idea(backtester.Strategy):
     def score(self, snapshot):
         return {}snapshot.prices.iloc[-1] / snapshot.prices.iloc[-20]
 """
-WRITER = """
-import os, sys
+WRITERS = """
+import multiprocessing, os
 from test_log import invented, record
 from backtester.logbook import tries
 
-if sys.argv[1] == "killed":
-    add = tries._add
-    tries._add = lambda *given: (add(*given), os.kill(os.getpid(), 9))
-for n in range(10):
-    record([invented(int(sys.argv[2]) + n)], "shared")
+def write(number):
+    if number == 4:
+        add = tries._add
+        tries._add = lambda *given: (add(*given), os.kill(os.getpid(), 9))
+    together.wait()
+    for n in range(10):
+        record([invented(10 * number + n)], "shared")
+
+forking = multiprocessing.get_context("fork")  # so that the imports are paid for once
+together = forking.Barrier(9)
+writers = [forking.Process(target=write, args=[number]) for number in range(9)]
+for each in writers:
+    each.start()
+print([each.join() or each.exitcode for each in writers])
 """
 
 
@@ -126,9 +135,8 @@ def test_a_log_that_cannot_be_written_costs_a_note_and_is_left_alone(log_file, d
 
 def test_eight_writers_at_once_and_a_kill_during_a_write_lose_no_other_entry():
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}
-    parts = [("killed" if n == 4 else "whole", str(10 * n)) for n in range(9)]
-    writers = [subprocess.Popen([sys.executable, "-c", WRITER, *part], env=environment) for part in parts]
-    assert [bool(each.wait()) for each in writers] == [n == 4 for n in range(9)]
+    endings = subprocess.check_output([sys.executable, "-c", WRITERS], env=environment, timeout=120)
+    assert json.loads(endings) == [-9 if n == 4 else 0 for n in range(9)]
     assert backtester.log("shared")["number"].tolist() == list(range(1, 81))
 
 
