@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 from joblib.externals.loky import get_reusable_executor
 
-from backtester.sources.company_facts import FactsFile, read_companies
+from backtester.sources.edgar.company_facts import FactsFile, read_companies
 
 
 def resident_megabytes() -> float:

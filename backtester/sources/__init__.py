@@ -1,6 +1,9 @@
-"""Free data from outside services. Nothing else in the package touches the network."""
+"""Data from outside: a module or subpackage for each provider. Nothing else in backtester touches the network.
 
-from backtester.sources.company_facts import read_company_facts
+Start at `sp500`, which fetches from all of them but `polymarket`. `importing` reads vendors' files.
+"""
+
+from backtester.sources.edgar.company_facts import read_company_facts
 from backtester.sources.polymarket import fetch_polymarket
 from backtester.sources.sp500 import fetch_sp500
 

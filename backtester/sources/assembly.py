@@ -1,8 +1,7 @@
-"""From the stored downloads to the tables of a format 1 dataset."""
+"""From the stored downloads to the tables of a dataset."""
 
 import logging
 from collections import defaultdict
-from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,27 +16,20 @@ from backtester.output import staged_folder
 from backtester.output.folders import TABLE_SUFFIXES, users_files
 from backtester.progress import track
 from backtester.sources import fails, wiki
-from backtester.sources.company_facts import read_companies
-from backtester.sources.delistings import delistings_table
-from backtester.sources.edgar import facts_files
+from backtester.sources.edgar.company_facts import read_companies
+from backtester.sources.edgar.delistings import delistings_table
+from backtester.sources.edgar.facts import facts_files
+from backtester.sources.edgar.public_float import with_float_shares
+from backtester.sources.edgar.screening import sound_reports
 from backtester.sources.factors import factors_table
-from backtester.sources.histories import MARKET_SYMBOLS, benchmark_days
-from backtester.sources.members import Member, companies_table, membership_table
-from backtester.sources.prices import Archives, market_table, member_quotes, whole_days
-from backtester.sources.public_float import with_float_shares
-from backtester.sources.screening import sound_reports
-from backtester.sources.shares import true_splits, without_other_class
-from backtester.sources.splice import source_spans
-from backtester.sources.store import Store, last_close
+from backtester.sources.membership.members import Member, companies_table, membership_table
+from backtester.sources.prices.choice import Archives, member_quotes, whole_days
+from backtester.sources.prices.market import MARKET_SYMBOLS, market_table
+from backtester.sources.prices.shares import true_splits, without_other_class
+from backtester.sources.prices.splice import source_spans
+from backtester.sources.store import Store
 
 KIND = "fetch sp500"
-
-
-def trading_days(store: Store, start: date) -> pd.DatetimeIndex:
-    """The benchmark's days, so that a vendor's stray holiday bar adds none. Weekdays where it has none."""
-    known = benchmark_days(store)
-    days = pd.bdate_range(start, last_close().date(), name="date", unit="ns")
-    return days[days.isin(known) | (days < known[0]) | (days > known[-1])] if len(known) else days
 
 
 class Assembled(NamedTuple):
@@ -86,10 +78,9 @@ def _member_tables(
         return {"fundamentals": reports}
     reports = without_other_class(reports, quotes)
     prices = quotes[quotes.index.isin(calendar)].reindex(columns=["adj_close", "raw_close", "volume", "source"])
+    volume = prices["volume"].where(prices["volume"].between(0, np.inf, "left"))
     return {
-        "prices": prices.assign(
-            volume=prices["volume"].where(prices["volume"].between(0, np.inf, "left"))
-        ).reset_index(),
+        "prices": prices.assign(volume=volume).reset_index(),
         "splits": true_splits(quotes, reports).reset_index(),
         "fundamentals": with_float_shares(reports, quotes, facts_files(store, member)),
         "repairs": pd.DataFrame(repairs).round({"was": 4, "now": 4}),

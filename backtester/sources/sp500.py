@@ -14,11 +14,16 @@ from pathlib import Path
 import pandas as pd
 
 from backtester.errors import InputError
-from backtester.sources import delistings, edgar, factors, fails, lists, prices, requests_due, wiki as wiki_table
-from backtester.sources.assembly import KIND, assemble, publish, trading_days
-from backtester.sources.members import Member
-from backtester.sources.quotes import FIRST_DAY
-from backtester.sources.store import Outcome, Store, last_close
+from backtester.sources import factors, fails, wiki as wiki_table
+from backtester.sources.assembly import KIND, assemble, publish
+from backtester.sources.edgar import delistings, facts, owners
+from backtester.sources.edgar.client import sec_client
+from backtester.sources.membership import lists
+from backtester.sources.membership.members import Member
+from backtester.sources.prices import due
+from backtester.sources.prices.market import market_table, trading_days
+from backtester.sources.prices.quotes import FIRST_DAY
+from backtester.sources.store import Download, Outcome, Store, last_close
 from backtester.sources.summary import Fetched
 from backtester.sources.tiingo import FREE_PER_HOUR, TOKEN_VARIABLE, Tiingo
 from backtester.sources.web import Client
@@ -52,7 +57,7 @@ def fetch_sp500(
     own_copy = None if wiki is None else Path(wiki).expanduser()
     if own_copy and not own_copy.is_file():
         raise InputError(f"{own_copy} is not a file. Give --wiki the WIKI table's zip or CSV file, or leave it out.")
-    sec = edgar.sec_client(contact or os.environ.get(edgar.CONTACT_VARIABLE))
+    sec = sec_client(contact)
     token = (tiingo_token or os.environ.get(TOKEN_VARIABLE, "")).strip()
     tiingo = Tiingo(token, tiingo_per_hour, wait) if token else None
     store = Store(out, KIND, fresh_from=last_close())
@@ -62,9 +67,9 @@ def fetch_sp500(
         raise _nothing_to_build_on("membership lists", outcomes[-1])
     print(_announcement(sec, store, members, start, own_copy), file=sys.stderr)
     outcomes += _ask_sec(sec, store, members, start)
-    owners = edgar.SymbolOwners(store, members)
+    holders = owners.SymbolOwners(store, members)
     with Yahoo() as session:
-        yahoo = store.update("Yahoo", requests_due.yahoo_downloads(session.quotes, store, members, owners))
+        yahoo = store.update("Yahoo", due.yahoo_downloads(session.quotes, store, members, holders))
     outcomes += [yahoo, store.update("Factors", factors.downloads(Client(), store))]
     if own_copy or start <= wiki_table.LAST_DAY:
         outcomes.append(wiki_table.update(Client(), store, members, own_copy=own_copy))
@@ -72,18 +77,22 @@ def fetch_sp500(
     if tiingo:
         # Tiingo's quota is too scarce to spend on what Yahoo has merely not answered yet.
         answered = [member for member in members if member.ticker not in yahoo.unfinished]
-        gaps = requests_due.tiingo_downloads(partial(tiingo.quotes, store), store, answered, owners, calendar)
+        gaps = due.tiingo_downloads(partial(tiingo.quotes, store), store, answered, holders, calendar)
         outcomes.append(store.update("Tiingo", gaps))
 
     assembled = assemble(store, members, calendar, set(yahoo.unfinished), jobs)
     if "prices" not in assembled.tables:
         raise _nothing_to_build_on("prices", yahoo)
-    fund = prices.market_table(store).get("equal_weight_fund")
+    fund = market_table(store).get("equal_weight_fund")
     return Fetched.of(out, outcomes, publish(assembled.tables, out), assembled, fund)
 
 
+def _edgar_downloads(sec: Client, store: Store, members: list[Member]) -> list[Download]:
+    return [owners.download(sec), *facts.downloads(sec, store, members)]
+
+
 def _announcement(sec: Client, store: Store, members: list[Member], start: date, own_copy: Path | None) -> str:
-    companies = sum(map(store.is_due, edgar.downloads(sec, store, members)))
+    companies = sum(map(store.is_due, _edgar_downloads(sec, store, members)))
     sizes = {
         "reports and prices": companies * BYTES_PER_COMPANY,
         "the WIKI table": wiki_table.bytes_due(store, own_copy) if start <= wiki_table.LAST_DAY else 0,
@@ -100,9 +109,9 @@ def _announcement(sec: Client, store: Store, members: list[Member], start: date,
 def _ask_sec(sec: Client, store: Store, members: list[Member], start: date) -> list[Outcome]:
     """Once the SEC has stopped us, asking for anything else would prolong the block."""
     steps = {
-        "SEC EDGAR": lambda name: store.update(name, edgar.downloads(sec, store, members)),
+        "SEC EDGAR": lambda name: store.update(name, _edgar_downloads(sec, store, members)),
         "SEC 8-K filings": lambda name: store.update(name, delistings.downloads(sec, store, members)),
-        fails.files.SERVICE: lambda name: fails.update(sec, store, start),
+        fails.SERVICE: lambda name: fails.update(sec, store, start),
     }
     outcomes: list[Outcome] = []
     for name, step in steps.items():

@@ -12,16 +12,15 @@ from backtester.data.coverage import coverage_by_year, first_covered, first_cove
 from backtester.data.dataset import Dataset
 from backtester.data.history import History
 from backtester.defaults import MAX_AGE_DAYS, MIN_COVERAGE
+from backtester.sources import fails, wiki
 from backtester.sources.assembly import Assembled
-from backtester.sources.fails.files import SERVICE as FAILS
-from backtester.sources.false_jumps import Repair
+from backtester.sources.prices.false_jumps import Repair
 from backtester.sources.store import Outcome, listed
 from backtester.sources.tiingo import QUOTA_SPENT, TOKEN_VARIABLE
-from backtester.sources.wiki.archive import SERVICE as WIKI
 
 FEWEST_DAYS_COMPARED = 20
 REPORT_LASTS = pd.Timedelta(days=MAX_AGE_DAYS)
-ARCHIVE_YEARS = {WIKI: slice(None, 2018), FAILS: slice(2018, None)}
+ARCHIVE_YEARS = {wiki.SERVICE: slice(None, 2018), fails.SERVICE: slice(2018, None)}
 
 
 class FundGap(NamedTuple):

@@ -8,7 +8,7 @@ import time
 import pandas as pd
 
 from backtester.errors import InputError
-from backtester.sources.quotes import FIRST_DAY, quotes_table
+from backtester.sources.prices.quotes import FIRST_DAY, quotes_table
 from backtester.sources.store import Store, now
 from backtester.sources.web import Absent, Blocked, Client
 

@@ -14,7 +14,7 @@ from curl_cffi.requests import Session
 from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
 
 from backtester.sources import web
-from backtester.sources.quotes import FIRST_DAY, listed_days
+from backtester.sources.prices.quotes import FIRST_DAY, listed_days
 
 SLOWER = 4  # than our pace and back-off with other services: two requests a second, and 8 s after a first 429
 SLOWER_ON_LOOPBACK = 0.125

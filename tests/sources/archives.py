@@ -12,8 +12,8 @@ from datetime import date
 import pandas as pd
 
 from backtester.sources.fails.files import PAGE_PATH
-from backtester.sources.members import Member
-from backtester.sources.spells import OPEN, Spell
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.spells import OPEN, Spell
 from backtester.sources.wiki.archive import MIRROR_PATH
 
 WIKI = f"/wiki{MIRROR_PATH}"

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from backtester.sources import lists
+from backtester.sources.membership import lists
 
 DATES = f"/github{lists.DATES_PATH}"
 LISTINGS = f"/github{lists.LISTINGS_PATH}"

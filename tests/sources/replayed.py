@@ -8,9 +8,9 @@ import pandas as pd
 from sources import archives, invented
 from sources.loopback import DATES, LISTINGS, SYMBOLS, chart_path, facts_path
 
-from backtester.sources.members import known_successions, members_of
-from backtester.sources.spells import match, parse_listings, parse_spells
-from backtester.sources.xbrl import ITEM_TAGS
+from backtester.sources.edgar.xbrl import ITEM_TAGS
+from backtester.sources.membership.members import known_successions, members_of
+from backtester.sources.membership.spells import match, parse_listings, parse_spells
 
 FAILS_FROM = "2018-02-28"
 DAYS_WITH_A_FAIL = 0.42  # as in the recordings, for dead members

@@ -4,7 +4,8 @@ import pytest
 from sources.archives import FAILS_PAGE, fails_file_routes, fails_routes, member
 from sources.loopback import Reply, Services
 
-from backtester.sources import edgar, fails
+from backtester.sources import fails
+from backtester.sources.edgar.client import sec_client
 from backtester.sources.fails.splits import splits_in
 from backtester.sources.store import Store, now
 
@@ -20,7 +21,7 @@ def store(out):
 
 
 def update(store):
-    return fails.update(edgar.sec_client("me@example.com"), store)
+    return fails.update(sec_client("me@example.com"), store)
 
 
 def history(services, store, routes, calendar=DAYS):

@@ -6,11 +6,12 @@ import pytest
 from sources.invented import DAYS, TOKEN, symbol_list, tiingo_bars, walk
 from sources.loopback import Reply, tiingo_path
 
-from backtester.sources import edgar, tiingo
-from backtester.sources.histories import stored_history
-from backtester.sources.members import Member
-from backtester.sources.requests_due import tiingo_downloads
-from backtester.sources.spells import OPEN, Spell
+from backtester.sources import tiingo
+from backtester.sources.edgar.owners import SYMBOLS_FILE, SymbolOwners
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.spells import OPEN, Spell
+from backtester.sources.prices.due import tiingo_downloads
+from backtester.sources.prices.histories import stored_history
 from backtester.sources.store import Store, last_close
 from backtester.sources.web import Blocked
 
@@ -39,8 +40,8 @@ def bars(first, last, padded_to=None):
 
 
 def span(store, company, holders=None):
-    store.write(edgar.SYMBOLS_FILE, pd.Series(symbol_list(holders or {"Z": 1})).to_json().encode())
-    client, owners = tiingo.Tiingo(TOKEN, 50), edgar.SymbolOwners(store, [company])
+    store.write(SYMBOLS_FILE, pd.Series(symbol_list(holders or {"Z": 1})).to_json().encode())
+    client, owners = tiingo.Tiingo(TOKEN, 50), SymbolOwners(store, [company])
     calendar = pd.bdate_range("2007", "2026")
     store.update("Tiingo", tiingo_downloads(lambda s: client.quotes(store, s), store, [company], owners, calendar))
     history = stored_history("tiingo", store, company)

@@ -7,7 +7,8 @@ from sources.archives import WIKI, member, wiki_csv, wiki_routes, zipped
 from sources.loopback import Reply
 
 from backtester.errors import InputError
-from backtester.sources import lists, resumable, web, wiki
+from backtester.sources import resumable, web, wiki
+from backtester.sources.membership import lists
 from backtester.sources.store import Store, now
 from backtester.sources.wiki import archive
 
@@ -72,7 +73,7 @@ def test_the_mirror_must_match_its_pin(services, store, monkeypatch):
     monkeypatch.setitem(web.ADDRESSES, "wiki", f"{services.address}/wiki")
     services.routes[WIKI] = ZIP
     assert "pinned hash" in str(update(store))
-    assert not wiki.is_stored(store)
+    assert not archive.is_stored(store)
     monkeypatch.setattr(archive, "MIRROR_SHA256", hashlib.sha256(ZIP).hexdigest())
     assert update(store).fetched
 

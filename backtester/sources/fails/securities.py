@@ -8,15 +8,15 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from backtester.sources.company_facts import read_companies
-from backtester.sources.edgar import facts_files
+from backtester.sources.edgar.company_facts import read_companies
+from backtester.sources.edgar.facts import facts_files
 from backtester.sources.fails.files import is_stored, stored_rows
 from backtester.sources.fails.splits import splits_in
-from backtester.sources.members import Member
-from backtester.sources.quotes import quotes_table
-from backtester.sources.spells import NEAR
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.spells import NEAR
+from backtester.sources.membership.symbols import Claim, claims
+from backtester.sources.prices.quotes import quotes_table
 from backtester.sources.store import Store
-from backtester.sources.symbols import Claim, claims
 
 PLACEHOLDERS = (0.01, 1.0)
 LONGEST_CLOSURE = pd.Timedelta(days=5)

@@ -6,7 +6,7 @@ from math import log
 import numpy as np
 import pandas as pd
 
-from backtester.sources.shares import COUNT_WINDOW, COVER_LAG
+from backtester.sources.prices.shares import COUNT_WINDOW, COVER_LAG
 
 FORWARD = (1.25, 4 / 3, 1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50)
 RATIOS = (*FORWARD, *(1 / ratio for ratio in (*FORWARD[3:], 12, 100, 200)))

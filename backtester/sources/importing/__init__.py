@@ -1,4 +1,4 @@
-"""Vendors' files, as a dataset's tables. Each kind is a module here, with `read(paths, options) -> Imported`."""
+"""Vendors' files as a dataset's tables. Each kind's module has `read(paths, options) -> Imported`."""
 
 from dataclasses import dataclass, field
 

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 import pandas as pd
 
 from backtester.errors import InputError
-from backtester.sources import lists
-from backtester.sources.members import Member
+from backtester.sources.membership import lists
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.symbols import claims
 from backtester.sources.resumable import bytes_held, download
 from backtester.sources.store import Download, Outcome, Store
-from backtester.sources.symbols import claims
 from backtester.sources.web import Absent, Blocked, Client, Failed, address, override
 from backtester.sources.wiki.table import COLUMNS, DAMAGED, Table, read_table
 

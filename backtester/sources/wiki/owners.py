@@ -7,12 +7,12 @@ from functools import reduce
 
 import pandas as pd
 
-from backtester.sources.histories import days_priced, member_days
-from backtester.sources.members import Member
-from backtester.sources.quotes import quotes_table
-from backtester.sources.spells import NEAR, YEAR
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.spells import NEAR, YEAR
+from backtester.sources.membership.symbols import Claim, claims
+from backtester.sources.prices.histories import days_priced, member_days
+from backtester.sources.prices.quotes import quotes_table
 from backtester.sources.store import Store
-from backtester.sources.symbols import Claim, claims
 from backtester.sources.web import Absent
 from backtester.sources.wiki.archive import symbol_file
 

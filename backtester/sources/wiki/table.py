@@ -10,8 +10,8 @@ from typing import IO
 import pandas as pd
 
 from backtester.progress import track
-from backtester.sources.quotes import FIRST_DAY
-from backtester.sources.symbols import bare
+from backtester.sources.membership.symbols import bare
+from backtester.sources.prices.quotes import FIRST_DAY
 
 Table = dict[str, list[pd.DataFrame]]  # by symbol, in pieces: joining them all would double the memory
 

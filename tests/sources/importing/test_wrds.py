@@ -8,7 +8,7 @@ from kit import command, snapshot
 
 import backtester
 from backtester import Dataset, InputError
-from backtester.sources.importing import pieces
+from backtester.sources.importing.wrds import pieces
 
 LEGACY = """PERMNO,date,PRC,RET,VOL,CFACSHR,DLSTCD,DLRET
 1,20240102,10,C,5,2,,

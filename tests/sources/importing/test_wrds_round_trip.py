@@ -6,7 +6,7 @@ import pytest
 
 import backtester
 from backtester import Dataset
-from backtester.sources.importing.compustat import COLUMNS
+from backtester.sources.importing.wrds.compustat import COLUMNS
 
 pytestmark = pytest.mark.real_data
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from backtester.sources.company_facts import FEWEST_SHARES, FactsFile
-from backtester.sources.filings import floats_of, read_facts
-from backtester.sources.shares import true_splits
+from backtester.sources.edgar.company_facts import FEWEST_SHARES, FactsFile
+from backtester.sources.edgar.filings import floats_of, read_facts
+from backtester.sources.prices.shares import true_splits
 
 PRICE_AGE = pd.Timedelta(days=7)
 FLOAT_AGE = pd.Timedelta(days=915)  # eight months old when filed, it stands for a year, or two if one is missed

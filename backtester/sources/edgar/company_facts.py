@@ -14,9 +14,10 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from backtester.data.schema import BALANCES, FLOWS, ITEMS
-from backtester.sources.filings import Filing, Span, filings_of, read_facts
-from backtester.sources.quarters import SLACK_DAYS, ItemHistory
-from backtester.sources.xbrl import PERIOD_SHARES, choose_tag
+from backtester.sources.edgar.filings import Filing, filings_of, read_facts
+from backtester.sources.edgar.quarters import ItemHistory
+from backtester.sources.edgar.xbrl import PERIOD_SHARES, choose_tag
+from backtester.sources.spans import SLACK_DAYS, Span
 
 FEWEST_SHARES = 100_000  # fewer is a shell's count, or one given in millions
 LARGEST_SPLIT = 100  # a count that grows more was tagged at the wrong scale

@@ -7,10 +7,10 @@ import pytest
 from sources.invented import DAYS, walk
 
 from backtester.data.checks.delistings import delisting_faults
-from backtester.sources import delistings
-from backtester.sources.edgar import sec_client
-from backtester.sources.members import Member
-from backtester.sources.spells import OPEN, Spell
+from backtester.sources.edgar import delistings
+from backtester.sources.edgar.client import sec_client
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.spells import OPEN, Spell
 from backtester.sources.store import Store, last_close
 
 FIRST_PAGE = "/edgar/submissions/CIK0000000007.json"

@@ -10,9 +10,9 @@ import pandas as pd
 from backtester.data.filings import UNDATED_SHARES_DELAY
 from backtester.data.schema import ITEMS
 from backtester.errors import InputError
-from backtester.sources.filings import Span
-from backtester.sources.importing.crsp_rows import days, tables, whole_numbers, without_codes
-from backtester.sources.quarters import quarter_shorter
+from backtester.sources.importing.wrds.cells import days, whole_numbers, without_codes
+from backtester.sources.importing.wrds.pieces import read_pieces
+from backtester.sources.spans import Span, quarter_shorter
 from backtester.tables.layout import Layout
 from backtester.tables.table import Table
 
@@ -61,7 +61,7 @@ LINKS = Layout(
 def read_reports(paths: Sequence[Path], assumed: list[str]) -> pd.DataFrame:
     """gvkey, tic, lpermno, period_end, filed and the items: single quarters, in dollars and shares."""
     parts, others = [], 0
-    for table in tables(paths, QUARTERLY):
+    for table in read_pieces(paths, QUARTERLY):
         standard = _only(table, _STANDARD)
         others += len(table) - len(standard)
         parts.append(_rows(_only(standard, _SOUND_LINK)))
@@ -93,7 +93,7 @@ def linked(reports: pd.DataFrame, paths: Sequence[Path]) -> pd.DataFrame:
 
     Those from before a company's first link go to that link, as its first trailing year needs them.
     """
-    links = pd.concat([_links(table) for table in tables(paths, LINKS)]).drop_duplicates()
+    links = pd.concat([_links(table) for table in read_pieces(paths, LINKS)]).drop_duplicates()
     links["is_first"] = links["linkdt"] == links.groupby("gvkey")["linkdt"].transform("min")
     links["is_first"] &= links["linkdt"] == links.groupby("lpermno")["linkdt"].transform("min")
     rows = reports.drop(columns="lpermno").merge(links, on="gvkey")

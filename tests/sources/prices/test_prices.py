@@ -3,8 +3,8 @@ import pytest
 from sources.invented import DAYS, SPLIT_DAY, walk
 
 from backtester.sources import store
-from backtester.sources.quotes import quotes_table, renewed
-from backtester.sources.shares import true_splits, without_other_class
+from backtester.sources.prices.quotes import quotes_table, renewed
+from backtester.sources.prices.shares import true_splits, without_other_class
 from backtester.sources.web import Absent
 
 

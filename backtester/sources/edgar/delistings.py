@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from backtester.data.history import MAX_GAP_DAYS
-from backtester.sources.edgar import ask_sec
-from backtester.sources.members import Member
+from backtester.sources.edgar.client import ask_sec
+from backtester.sources.membership.members import Member
 from backtester.sources.store import Download, Store
 from backtester.sources.web import Absent, Client, Failed
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from backtester.errors import InputError
 from backtester.sources.importing import Imported
-from backtester.sources.importing.crsp_rows import DAILY
+from backtester.sources.importing.wrds.crsp_rows import DAILY
 from backtester.tables.shapes import LongTable
 from backtester.tables.table import Table
 

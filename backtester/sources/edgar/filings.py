@@ -12,24 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from backtester.errors import InputError
-from backtester.sources.xbrl import COVER_SHARES, PUBLIC_FLOAT, TAGS, with_totals
+from backtester.sources.edgar.xbrl import COVER_SHARES, PUBLIC_FLOAT, TAGS, with_totals
+from backtester.sources.spans import Span
 
 T = TypeVar("T")
 
 # Proxy statements and prospectuses repeat figures too, but unaudited and often at the wrong scale.
 REPORT_FORMS = ("10-K", "10-Q", "20-F", "40-F", "8-K", "6-K")
 UNITS = ("USD", "shares")
-
-
-class Span(NamedTuple):
-    """A fact's own period. A balance starts where it ends."""
-
-    start: date
-    end: date
-
-    @property
-    def days(self) -> int:
-        return (self.end - self.start).days
 
 
 class PublicFloat(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
 
-from backtester.sources.members import Member, Succession, known_successions, members_of
-from backtester.sources.spells import match, parse_listings, parse_spells
+from backtester.sources.membership.members import Member, Succession, known_successions, members_of
+from backtester.sources.membership.spells import match, parse_listings, parse_spells
 from backtester.sources.store import Download, Store
 from backtester.sources.web import Client, Failed
 

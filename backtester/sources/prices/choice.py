@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from backtester.data.checks.calendar import ENOUGH_TICKERS, NEARBY_DAYS
-from backtester.sources.false_jumps import Repair, repaired
-from backtester.sources.histories import MARKET_SYMBOLS, days_priced, member_days, stored_history
-from backtester.sources.members import Member
-from backtester.sources.splice import SHORT_HOLE, priced, spliced
+from backtester.sources.membership.members import Member
+from backtester.sources.prices.false_jumps import Repair, repaired
+from backtester.sources.prices.histories import days_priced, member_days, stored_history
+from backtester.sources.prices.splice import SHORT_HOLE, priced, spliced
 from backtester.sources.store import Store
 
 Archives = Mapping[str, Mapping[str, pd.DataFrame]]  # quotes by source, the best first, and then by ticker
@@ -63,11 +63,3 @@ def whole_days(prices: pd.DataFrame, members: list[Member], behind: set[str]) ->
     ends = ends[ends.index.isin([member.ticker for member in members if member.is_current])]
     living = ends[ends.index.isin(behind) | (ends >= ends.max() - LATELY)].sort_values()
     return days[days <= living.iloc[int(TOLERATED_BEHIND * len(living))]] if len(living) else days
-
-
-def market_table(store: Store) -> pd.DataFrame:
-    stored = {name: store.table(f"market/{name}.parquet") for name in MARKET_SYMBOLS}
-    closes = {name: quotes["adj_close"] for name, quotes in stored.items() if quotes is not None}
-    market = pd.DataFrame(closes, index=None if closes else pd.DatetimeIndex([], name="date"))
-    levels = market.where(market > 0)
-    return levels.assign(risk_free=market["risk_free"] / 100) if "risk_free" in market else levels

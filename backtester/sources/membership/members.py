@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from backtester.sources.spells import NEAR, OPEN, Spell
+from backtester.sources.membership.spells import NEAR, OPEN, Spell
 
 FOLLOWED_FOR = timedelta(days=180)  # after leaving the index: a holding is sold at the next decision
 RENAMING_GAP = timedelta(days=7)

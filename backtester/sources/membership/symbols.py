@@ -5,9 +5,9 @@ from collections import defaultdict
 from datetime import date
 from typing import NamedTuple
 
-from backtester.sources.lists import LISTINGS_FILE
-from backtester.sources.members import Member
-from backtester.sources.spells import parse_listings
+from backtester.sources.membership.lists import LISTINGS_FILE
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.spells import parse_listings
 from backtester.sources.store import Store
 
 

@@ -1,14 +1,13 @@
 """What was known about one item, filing after filing, and the single quarters that follow from it."""
 
-from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from backtester.data.filings import QUARTER_DAYS, YEAR_DAYS
-from backtester.sources.filings import Filing, Span
-from backtester.sources.xbrl import choose_tag
+from backtester.data.filings import YEAR_DAYS
+from backtester.sources.edgar.filings import Filing
+from backtester.sources.edgar.xbrl import choose_tag
+from backtester.sources.spans import Span, is_quarter, quarter_shorter
 
-SLACK_DAYS = 10  # filers spell one period's first and last days in several ways
 RECAST = 0.05  # a larger change to a published figure means that its scope has changed
 # A spin-off takes a business out of these for past periods too. Net income and cash flow keep it.
 CONTINUING_ONLY = ("revenue", "gross_profit", "operating_income")
@@ -37,7 +36,7 @@ class ItemHistory:
             self._basis += 1
         self.figures.update({span: Figure(value, tag, self._basis) for span, (value, tag) in news.items()})
 
-        stated = {span.end: news[span][0] for span in news if span.days == 0 or _is_quarter(span.days)}
+        stated = {span.end: news[span][0] for span in news if span.days == 0 or is_quarter(span.days)}
         self.quarters.update(stated)
         self._stated_quarters.update(stated)
         for span in news:
@@ -74,17 +73,3 @@ class ItemHistory:
             return
         if self.item != "revenue" or whole.value >= part.value:
             self.quarters[span.end] = whole.value - part.value
-
-
-def quarter_shorter(span: Span, others: Iterable[Span]) -> Span | None:
-    """The last of `others` that, taken from a year-to-date `span`, leaves its final quarter."""
-    fits = [
-        other
-        for other in others
-        if _is_quarter((span.end - other.end).days) and abs((span.start - other.start).days) <= SLACK_DAYS
-    ]
-    return fits[-1] if fits and span.days > QUARTER_DAYS[1] else None
-
-
-def _is_quarter(days: int) -> bool:
-    return QUARTER_DAYS[0] <= days <= QUARTER_DAYS[1]

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sources.invented import fact, facts_document
 
-from backtester.sources.company_facts import FactsFile, read_company
-from backtester.sources.public_float import with_float_shares
-from backtester.sources.shares import without_other_class
+from backtester.sources.edgar.company_facts import FactsFile, read_company
+from backtester.sources.edgar.public_float import with_float_shares
+from backtester.sources.prices.shares import without_other_class
 
 FILED = {"2019-06-30": "2019-08-01", "2019-09-30": "2019-11-01", "2019-12-31": "2020-02-14", "2020-03-31": "2020-05-01"}
 NAN = float("nan")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from backtester.sources.quotes import DAYS_COMPARED, SAME_PRICE
+from backtester.sources.prices.quotes import DAYS_COMPARED, SAME_PRICE
 
 SHORT_HOLE = pd.Timedelta(days=7)  # left open: a lesser source may lack a dividend that falls in it
 LARGEST_SEAM = 1.4  # a larger factor between two sources that share no day is an unknown split, or another company

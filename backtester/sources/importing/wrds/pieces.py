@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +15,13 @@ from backtester.tables.table import Table
 PIECE_BYTES = 1 << 26
 
 
-def read_pieces(path: Path, layout: Layout) -> Iterator[Table]:
-    """The table in parts, whose rows keep their numbers in the file. The header is the first line."""
+def read_pieces(paths: Iterable[Path], layout: Layout) -> Iterator[Table]:
+    """Each file's table in parts, whose rows keep their numbers in the file. The header is the first line."""
+    for path in paths:
+        yield from _pieces(path, layout)
+
+
+def _pieces(path: Path, layout: Layout) -> Iterator[Table]:
     count = path.stat().st_size // PIECE_BYTES + 1
     with path.open("rb") as file, tempfile.TemporaryDirectory(prefix="backtester-") as scratch:
         header = file.readline(PIECE_BYTES)

@@ -1,4 +1,4 @@
-"""Downloads from WRDS: CRSP's daily stocks with their delistings, names and S&P 500 list, and Compustat's quarters."""
+"""Telling WRDS's files apart, and joining CRSP's securities to Compustat's reports."""
 
 from pathlib import Path
 
@@ -6,10 +6,12 @@ import pandas as pd
 
 from backtester.data.schema import ITEMS
 from backtester.errors import InputError
-from backtester.sources.importing import Imported, Options, compustat, crsp, crsp_rows
-from backtester.sources.importing.compustat import LINKS, QUARTERLY
-from backtester.sources.importing.crsp_rows import DAILY, DELISTINGS, MEMBERS, NAMES, tables
+from backtester.sources.importing import Imported, Options
 from backtester.sources.importing.files import columns_of
+from backtester.sources.importing.wrds import compustat, crsp, crsp_rows
+from backtester.sources.importing.wrds.compustat import LINKS, QUARTERLY
+from backtester.sources.importing.wrds.crsp_rows import DAILY, DELISTINGS, MEMBERS, NAMES
+from backtester.sources.importing.wrds.pieces import read_pieces
 from backtester.tables.headers import heads
 
 _LAYOUTS = (DAILY, DELISTINGS, MEMBERS, NAMES, QUARTERLY, LINKS)
@@ -24,7 +26,7 @@ def read(paths: list[Path], options: Options) -> Imported:
     elif unused := ends + [path for path in names if path not in members]:
         raise InputError(f"{unused[0]} needs CRSP's daily stock file beside it. Add that, or leave this out.")
     if members:
-        spells = pd.concat(map(crsp_rows.member_rows, tables(members, MEMBERS)), ignore_index=True)
+        spells = pd.concat(map(crsp_rows.member_rows, read_pieces(members, MEMBERS)), ignore_index=True)
         imported.frames["membership"] = crsp.membership(spells)
     elif daily:
         imported.assumed.append("Without the S&P 500 list, every priced security is a member.")
@@ -58,9 +60,9 @@ def _add_stocks(imported: Imported, daily: list[Path], ends: list[Path], names: 
     rows = crsp_rows.read_daily(daily)
     crsp.add_prices(imported, rows.quotes)
     crsp.add_delistings(
-        imported, pd.concat([rows.delistings, *map(crsp_rows.delisting_rows, tables(ends, DELISTINGS))])
+        imported, pd.concat([rows.delistings, *map(crsp_rows.delisting_rows, read_pieces(ends, DELISTINGS))])
     )
-    named = map(crsp_rows.name_rows, tables([path for path in names if path not in daily], NAMES))
+    named = map(crsp_rows.name_rows, read_pieces([path for path in names if path not in daily], NAMES))
     companies = crsp.companies(pd.concat([rows.names, *named]))
     imported.frames["companies"] = companies[companies["ticker"].isin(imported.frames["prices"].columns)]
     if len(rows.shares) and "splits" in imported.frames:

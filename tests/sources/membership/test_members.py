@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from sources.invented import DATES_HEADER, LISTINGS_HEADER
 
-from backtester.sources.members import Succession, known_successions, members_of, membership_table
-from backtester.sources.spells import match, parse_listings, parse_spells
+from backtester.sources.membership.members import Succession, known_successions, members_of, membership_table
+from backtester.sources.membership.spells import match, parse_listings, parse_spells
 
 
 def members(spells, listings, successions=()):

@@ -9,7 +9,7 @@ from sources.invented import fact, facts_document, steady_filer, walk
 from backtester.data.dataset import Dataset
 from backtester.errors import InputError
 from backtester.sources import read_company_facts
-from backtester.sources.company_facts import FactsFile, read_companies, read_company
+from backtester.sources.edgar.company_facts import FactsFile, read_companies, read_company
 
 CASH_FLOW = "NetCashProvidedByUsedInOperatingActivities"
 CONTRACTS = "RevenueFromContractWithCustomerExcludingAssessedTax"

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from backtester.sources.members import Member
-from backtester.sources.quotes import COLUMNS, without_blanks, without_padding
+from backtester.sources.membership.members import Member
+from backtester.sources.prices.quotes import COLUMNS, without_blanks, without_padding
 from backtester.sources.store import Store
 
-MARKET_SYMBOLS = {"benchmark": "SPY", "equal_weight_fund": "RSP", "nasdaq": "^NDX", "risk_free": "^IRX"}
 LONG_BREAK = pd.Timedelta(days=30)
 
 
@@ -61,8 +60,3 @@ def member_days(member: Member, calendar: pd.DatetimeIndex) -> pd.DatetimeIndex:
 
 def days_priced(quotes: pd.DataFrame | None, days: pd.DatetimeIndex) -> int:
     return 0 if quotes is None else int(quotes["adj_close"].reindex(days).gt(0).sum())
-
-
-def benchmark_days(store: Store) -> pd.DatetimeIndex:
-    quotes = store.table("market/benchmark.parquet")
-    return pd.DatetimeIndex([] if quotes is None else quotes.index[quotes["adj_close"] > 0], name="date")

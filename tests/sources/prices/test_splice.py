@@ -5,8 +5,8 @@ from sources.invented import DAYS, walk
 
 from backtester.data.checks.blemishes import blemishes
 from backtester.data.dataset import Dataset
-from backtester.sources.false_jumps import repaired
-from backtester.sources.splice import priced, source_spans, spliced
+from backtester.sources.prices.false_jumps import repaired
+from backtester.sources.prices.splice import priced, source_spans, spliced
 
 TRUE = walk(1)
 

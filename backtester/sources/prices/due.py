@@ -7,10 +7,10 @@ from functools import partial
 
 import pandas as pd
 
-from backtester.sources.edgar import SymbolOwners
-from backtester.sources.histories import (
-    MARKET_SYMBOLS,
-    benchmark_days,
+from backtester.sources.edgar.owners import SymbolOwners
+from backtester.sources.membership.members import Member
+from backtester.sources.membership.spells import NEAR
+from backtester.sources.prices.histories import (
     cleaned,
     days_priced,
     history_files,
@@ -20,9 +20,8 @@ from backtester.sources.histories import (
     stored_history,
     under_each_symbol,
 )
-from backtester.sources.members import Member
-from backtester.sources.quotes import FIRST_DAY, renewed
-from backtester.sources.spells import NEAR
+from backtester.sources.prices.market import MARKET_SYMBOLS, benchmark_days, market_file
+from backtester.sources.prices.quotes import FIRST_DAY, renewed
 from backtester.sources.store import Download, Store
 from backtester.sources.web import Absent
 
@@ -36,7 +35,7 @@ LONG_BEFORE = timedelta(days=365)
 
 def yahoo_downloads(vendor: Vendor, store: Store, members: list[Member], owners: SymbolOwners) -> Iterator[Download]:
     """The market's series and every member. A history that lacks a recent day is due, however new it is."""
-    files = {symbol: f"market/{name}.parquet" for name, symbol in MARKET_SYMBOLS.items()}
+    files = {symbol: market_file(name) for name, symbol in MARKET_SYMBOLS.items()}
     market = {symbol: _closes(store.table(file)) for symbol, file in files.items()}
     closes = {member.ticker: _closes(latest_copy("yahoo", store, member)) for member in members}
     recent = _recent_days(market[MARKET_SYMBOLS["benchmark"]], [closes[m.ticker] for m in members if m.is_current])
