@@ -11,7 +11,7 @@ from backtester.data.folders import find_tables, read_description
 from backtester.errors import InputError
 from backtester.output.folders import require_writable
 from backtester.sources.importing import KINDS, Imported, Options
-from backtester.sources.importing.files import unpacked
+from backtester.sources.importing.files import table_files
 from backtester.tables.reader import Source
 
 
@@ -53,7 +53,7 @@ def import_data(
     require_writable(folder, "dataset")
     given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
     own, description = _own_tables(onto)
-    with unpacked(given) as files:
+    with table_files(given) as files:
         importer = import_module(f"backtester.sources.importing.{kind}")
         imported: Imported = importer.read(files, Options(without_dividends))
     if "prices" not in own and "prices" not in imported.frames:

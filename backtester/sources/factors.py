@@ -34,7 +34,7 @@ def factors_table(store: Store) -> pd.DataFrame | None:
     return pd.concat(tables, axis=1, sort=True) if tables else None
 
 
-def parse_factors(content: bytes, names: dict[str, str]) -> pd.DataFrame:
+def _parse(content: bytes, names: dict[str, str]) -> pd.DataFrame:
     """The one table in the archive stands between prose and a copyright line, in percent."""
     with ZipFile(io.BytesIO(content)) as archive:
         text = archive.read(archive.namelist()[0]).decode("latin-1")
@@ -50,8 +50,7 @@ def _file(archive: str) -> str:
 
 
 def _fetch(client: Client, store: Store, archive: str) -> bytes:
-    table = client.get("french", f"{FOLDER}/{archive}.zip", partial(parse_factors, names=ARCHIVES[archive]))
+    table = client.get("french", f"{FOLDER}/{archive}.zip", partial(_parse, names=ARCHIVES[archive]))
     if table.empty:
         raise Failed("an empty table")
-    stored = store.table(_file(archive))
-    return (table if stored is None else table.combine_first(stored)).to_parquet()
+    return store.merged(_file(archive), table)

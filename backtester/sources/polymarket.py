@@ -95,7 +95,7 @@ def fetch_polymarket(
     return FetchedMarkets(out, outcome, closes, titles)
 
 
-def daily_closes(points: list[tuple[int, float]]) -> pd.DataFrame:
+def _daily_closes(points: list[tuple[int, float]]) -> pd.DataFrame:
     """From (Unix time, price) to the last price of each finished day."""
     table = pd.DataFrame(points, columns=["time", "close"], dtype=float).dropna().sort_values("time", kind="stable")
     days = (pd.to_datetime(table["time"], unit="s") - MIDNIGHT_SAMPLE).dt.normalize().rename("date")
@@ -157,9 +157,8 @@ def _fetch(client: Client, store: Store, market: Market) -> bytes:
     failure: Exception = Absent()
     for route in (_book_history, _data_history):
         try:
-            if len(closes := daily_closes(route(client, market.token))):
-                stored = store.table(_file(market))
-                return (closes if stored is None else closes.combine_first(stored)).to_parquet()
+            if len(closes := _daily_closes(route(client, market.token))):
+                return store.merged(_file(market), closes)
         except Absent:
             continue
         except Busy:

@@ -42,7 +42,7 @@ def fetch_sp500(
     wiki: str | Path | None = None,
     wait: bool = False,
 ) -> Fetched:
-    """Write a format 1 dataset of the index's members since `start` to `out`, or bring it up to date.
+    """Write a dataset of the index's members since `start` to `out`, or bring it up to date.
 
     `contact` is the email address that the SEC requires (default: `BACKTESTER_CONTACT`). With a
     `tiingo_token` (default: `TIINGO_API_KEY`), Tiingo comes before the two archives for the members

@@ -13,6 +13,7 @@ from backtester.output import require_writable
 from backtester.output.manifest import MANIFEST, Manifest
 from backtester.progress import track
 from backtester.sources.web import Absent, Blocked, Busy, Failed
+from backtester.sources.wording import listed
 
 EXCHANGE_ZONE = "America/New_York"
 CLOSE_IS_FINAL = pd.Timedelta(hours=17)
@@ -65,10 +66,6 @@ class Outcome:
         return "\n".join(lines)
 
 
-def listed(names: list[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 class Store:
     """A file's modification time says when it was fetched, and `NAME.absent` when the service lacked it."""
 
@@ -95,6 +92,11 @@ class Store:
             return pd.read_parquet(self.path(file)) if self.path(file).exists() else None
         except (OSError, ValueError):
             raise InputError(f"{self.path(file)} is damaged. Restore it, or delete it to fetch it again.") from None
+
+    def merged(self, file: str, fresh: pd.DataFrame) -> bytes:
+        """The file's next content: `fresh`, and whatever the stored table has that it lacks."""
+        stored = self.table(file)
+        return (fresh if stored is None else fresh.combine_first(stored)).to_parquet()
 
     def write(self, file: str, content: bytes) -> None:
         path = self.path(file)

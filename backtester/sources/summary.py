@@ -15,8 +15,9 @@ from backtester.defaults import MAX_AGE_DAYS, MIN_COVERAGE
 from backtester.sources import fails, wiki
 from backtester.sources.assembly import Assembled
 from backtester.sources.prices.false_jumps import Repair
-from backtester.sources.store import Outcome, listed
+from backtester.sources.store import Outcome
 from backtester.sources.tiingo import QUOTA_SPENT, TOKEN_VARIABLE
+from backtester.sources.wording import listed
 
 FEWEST_DAYS_COMPARED = 20
 REPORT_LASTS = pd.Timedelta(days=MAX_AGE_DAYS)

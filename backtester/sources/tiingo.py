@@ -8,9 +8,9 @@ import time
 import pandas as pd
 
 from backtester.errors import InputError
-from backtester.sources.prices.quotes import FIRST_DAY, quotes_table
+from backtester.sources.prices.quotes import FIRST_DAY, quotes_table, without_blanks
 from backtester.sources.store import Store, now
-from backtester.sources.web import Absent, Blocked, Client
+from backtester.sources.web import Absent, Blocked, Client, Refused
 
 TOKEN_VARIABLE = "TIINGO_API_KEY"
 FREE_PER_HOUR = 50
@@ -29,9 +29,9 @@ class Tiingo:
     """With `wait`, it sits out the hourly quota instead of stopping there."""
 
     def __init__(self, token: str, per_hour: int, wait: bool = False) -> None:
-        if not (token.isascii() and token.isprintable()) or " " in token.strip():
+        if not (token.isascii() and token.isprintable()) or " " in token:
             raise InputError(f"The Tiingo token holds characters that no token has. Check {TOKEN_VARIABLE}.")
-        self._headers = {"Authorization": f"Token {token.strip()}"}
+        self._headers = {"Authorization": f"Token {token}"}
         self._per_hour = per_hour
         self._wait = wait and per_hour > 0
 
@@ -51,19 +51,17 @@ class Tiingo:
         client = Client(self._headers, blocks=(401, 403, 429), before_request=lambda: self._count(store))
         try:
             return client.get("tiingo", f"/tiingo/daily/{symbol}/prices", _parse, startDate=FIRST_DAY)
-        except Blocked as block:
-            if str(block) in ("HTTP 401", "HTTP 403"):
-                raise Blocked(f"Tiingo rejected the token ({block}). Check {TOKEN_VARIABLE}") from None
-            if str(block) == LONGER_QUOTA_SPENT:
-                raise
-            raise QuotaSpent(QUOTA_SPENT) from None
+        except Refused as refusal:
+            if refusal.status == 429:
+                raise QuotaSpent(QUOTA_SPENT) from None
+            raise Blocked(f"Tiingo rejected the token ({refusal}). Check {TOKEN_VARIABLE}") from None
 
     def _count(self, store: Store) -> None:
         """The log is on disk, so that runs in quick succession share the hour's allowance."""
         recent = sorted(asked for asked in json.loads(store.read(LOG_FILE) or "[]") if asked > now().timestamp() - HOUR)
         if len(recent) >= self._per_hour:
             if not self._wait:
-                raise Blocked
+                raise QuotaSpent(QUOTA_SPENT)
             # Until the whole batch has expired, if it was quick: one wait and one message, not fifty.
             freed = max(asked for asked in recent if asked <= recent[-self._per_hour] + BATCH_SECONDS)
             _sit_out(min(HOUR, freed + HOUR - now().timestamp()))
@@ -83,11 +81,12 @@ def _parse(content: bytes) -> pd.DataFrame:
     if content.strip() and not content.lstrip().startswith(b"["):
         if b"not found" in content.lower():
             raise Absent
-        raise Blocked(LONGER_QUOTA_SPENT if re.search(rb"(?i)month|daily", content) else "")
+        raise Blocked(LONGER_QUOTA_SPENT) if re.search(rb"(?i)month|daily", content) else QuotaSpent(QUOTA_SPENT)
     bars = pd.DataFrame(json.loads(content))
     if bars.empty:
         raise Absent
     days = pd.to_datetime(bars["date"].str[:10])
-    return quotes_table(
+    quotes = quotes_table(
         days, bars["adjClose"], bars["close"], bars["splitFactor"], bars.get("volume"), bars.get("divCash")
     )
+    return without_blanks(quotes)

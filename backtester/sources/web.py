@@ -4,11 +4,13 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, TypeVar
-from zipfile import BadZipFile
 
 import requests
 import tenacity
+
+from backtester.tables.packed import DAMAGED
 
 T = TypeVar("T")
 
@@ -28,7 +30,7 @@ ATTEMPTS = 3
 BACKOFF_SECONDS = 2.0
 LONGEST_WAIT_SECONDS = 60
 PAUSE_SECONDS = 0.125  # eight requests a second; the SEC allows ten
-UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, BadZipFile)  # from parsing a broken reply
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, *DAMAGED)  # from parsing a broken reply
 
 
 class Failed(Exception):
@@ -40,7 +42,7 @@ class Busy(Failed):
 
     def __init__(self, retry_after: str = "") -> None:
         super().__init__("too many requests (HTTP 429)")
-        self.seconds = min(int(retry_after), LONGEST_WAIT_SECONDS) if retry_after.isdecimal() else 0
+        self.seconds = min(seconds_to_wait(retry_after), LONGEST_WAIT_SECONDS)
 
 
 class PastTheEnd(Failed):
@@ -49,6 +51,14 @@ class PastTheEnd(Failed):
 
 class Blocked(Exception):
     """The service refuses us. Asking again now would only prolong that."""
+
+
+class Refused(Blocked):
+    """A block by the reply's status alone, which each service's client explains in its own words."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"HTTP {status}")
+        self.status = status
 
 
 class Absent(Exception):
@@ -64,11 +74,19 @@ def address(service: str) -> str:
     return override(service) or ADDRESSES[service]
 
 
+def seconds_to_wait(retry_after: str) -> float:
+    """A Retry-After header holds seconds or a date."""
+    if moment := parsedate_tz(retry_after):
+        return mktime_tz(moment) - time.time()
+    return float(retry_after) if retry_after.isdecimal() else 0
+
+
 def with_retries(attempt: Callable[[], T]) -> T:
     backoff = tenacity.wait_exponential(multiplier=BACKOFF_SECONDS)
 
-    def wait(state: Any) -> float:
-        return max(backoff(state), getattr(state.outcome.exception(), "seconds", 0))
+    def wait(state: tenacity.RetryCallState) -> float:
+        error = state.outcome and state.outcome.exception()
+        return max(backoff(state), error.seconds if isinstance(error, Busy) else 0)
 
     retry = tenacity.retry_if_exception_type(Failed)
     return tenacity.Retrying(retry=retry, stop=tenacity.stop_after_attempt(ATTEMPTS), wait=wait, reraise=True)(attempt)
@@ -130,7 +148,7 @@ class Client:
     def _require_success(self, reply: requests.Response) -> None:
         status = f"HTTP {reply.status_code}"
         if reply.status_code in self._blocks:
-            raise Blocked(status)
+            raise Refused(reply.status_code)
         if reply.status_code in (404, 410):
             raise Absent(status)
         if reply.status_code == 416:

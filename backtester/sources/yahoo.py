@@ -4,7 +4,6 @@ import re
 import sys
 import time
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,7 +13,7 @@ from curl_cffi.requests import Session
 from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
 
 from backtester.sources import web
-from backtester.sources.prices.quotes import FIRST_DAY, listed_days
+from backtester.sources.prices.quotes import FIRST_DAY, quotes_table
 
 SLOWER = 4  # than our pace and back-off with other services: two requests a second, and 8 s after a first 429
 SLOWER_ON_LOOPBACK = 0.125
@@ -45,7 +44,7 @@ class Yahoo(Session):
         if "/finance/chart/" in url:
             self._chart_status = reply.status_code
             if reply.status_code == 429:
-                self._back_off(reply.headers.get("Retry-After") or "0")
+                self._back_off(reply.headers.get("Retry-After") or "")
         return reply
 
     def quotes(self, symbol: str) -> pd.DataFrame:
@@ -57,7 +56,7 @@ class Yahoo(Session):
         close = history["Close"] * later_splits
         volume = (history["Volume"] / later_splits).where(close.notna())
         days = history.index.tz_localize(None)
-        return listed_days(days, history["Adj Close"], close, splits, volume, history["Dividends"] * later_splits)
+        return quotes_table(days, history["Adj Close"], close, splits, volume, history["Dividends"] * later_splits)
 
     @property
     def _out_of_patience(self) -> bool:
@@ -65,7 +64,7 @@ class Yahoo(Session):
 
     def _back_off(self, retry_after: str) -> None:
         """Hold back every request, yfinance's own second tries too: twice as long each time, or as Yahoo asks."""
-        seconds = max(self._slower * web.BACKOFF_SECONDS * 2**self._refusals, _seconds(retry_after))
+        seconds = max(self._slower * web.BACKOFF_SECONDS * 2**self._refusals, web.seconds_to_wait(retry_after))
         self._refusals += 1
         self._waited += seconds
         self._next_request = time.monotonic() + seconds
@@ -105,10 +104,3 @@ class Yahoo(Session):
         if history.empty:
             raise web.Absent
         return history
-
-
-def _seconds(retry_after: str) -> float:
-    """The header holds seconds or a date."""
-    if moment := parsedate_tz(retry_after):
-        return mktime_tz(moment) - time.time()
-    return float(retry_after) if retry_after.isdecimal() else 0

@@ -32,22 +32,31 @@ def read_plain(
         )
     except pa.ArrowInvalid:  # rows of several lengths
         return None
-    if len(table) and str(table[-1][-1]).endswith(("\n", "\r")):
+    if len(table) and str(table[-1][-1]).endswith(("\n", "\r")):  # a quotation mark was never closed
         return None
     frame = table.to_pandas(self_destruct=True)
     frame.index += skip + 1
-    blank = frame.isna().all(axis=1)
-    if not blank.is_monotonic_increasing or frame[~blank[::-1].cummin()[::-1]].iloc[-1:].count(axis=1).eq(1).any():
+    if _has_more_below(frame) or any(_repeats_header(frame[str(n)], layout) for n in labels):
         return None
+    return frame
+
+
+def _has_more_below(frame: pd.DataFrame) -> bool:
+    """Whether rows follow an empty one, or the last has a single cell, as small print does."""
+    blank = frame.isna().all(axis=1)
+    return not blank.is_monotonic_increasing or bool(frame[~blank].iloc[-1:].count(axis=1).eq(1).any())
+
+
+def _repeats_header(labels: pd.Series, layout: Layout) -> bool:
     own = {letters(header) for column in layout.required for header in layout.headers_for(column)}
-    cells = (frame[str(n)].cat.categories.astype("str") for n in labels)
-    words = (each[~each.str.match(r"\d")] for each in cells)  # thousands of dates, none of which is a header
-    return None if any(own & {*map(letters, each)} for each in words) else frame
+    cells = labels.cat.categories.astype("str")
+    words = cells[~cells.str.match(r"\d")]  # thousands of dates, none of which is a header
+    return not own.isdisjoint(map(letters, words))
 
 
 def read_rows(path: Path, encoding: str, separator: str) -> list[list[str]]:
     """Every row, with as many cells as it has."""
-    end = "\0end"
+    end = "\0end"  # an open quotation mark would swallow this last line
     with path.open(encoding=encoding) as file:
         lines = [line.lstrip("\ufeff") for line in file]
     reader = csv.reader([*lines, end], delimiter=separator, skipinitialspace=True)

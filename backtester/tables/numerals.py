@@ -19,7 +19,6 @@ _TIDYING = (
     (r"(\d)[ '\x{2019}](\d{3})", r"\1\2"),  # again, as neighbouring groups overlap
     (r"\s*%$", "e-2"),
 )
-_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
 def _grammar(decimal_mark: str) -> str:
@@ -67,7 +66,7 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
 
 def reads_either_way(text: pa.Array, marks: str) -> np.ndarray:
     """The cells, such as 1.234, in which one of `marks` may part decimals or thousands."""
-    unclear = pc.match_substring_regex(_tidy(text), _EITHER_WAY.replace(".,", marks))
+    unclear = pc.match_substring_regex(_tidy(text), rf"^[-+]?[1-9]\d{{0,2}}[{marks}]\d{{3}}$")
     return unclear.fill_null(False).to_numpy(zero_copy_only=False)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_numeric_dtype
 
 from backtester.errors import InputError
 from backtester.output import without_guards
@@ -16,6 +17,7 @@ from backtester.tables.dates import BLANKS, UnclearDateError, parse_dates
 from backtester.tables.headers import letters, meant_for
 from backtester.tables.layout import Layout
 
+_AROUND_DATES = ' "\t\xa0'
 _NOT_ENDED = r"(?i)present|current|open|.*\b(?:9999|2999)(?:1231)?\b.*"
 
 
@@ -105,7 +107,7 @@ class Table:
     def dates(self, column: str, *, optional: bool = False) -> pd.Categorical:
         """Midnight dates, with sorted categories; missing where an optional cell is empty."""
         codes, spellings = self._spellings(column)
-        spellings = spellings.str.strip(' "\t\xa0')
+        spellings = spellings.str.strip(_AROUND_DATES)
         if column in self.layout.open_ended:
             spellings = spellings.mask(spellings.str.fullmatch(_NOT_ENDED), "")
         blank = spellings.str.lower().isin(BLANKS).to_numpy()
@@ -127,7 +129,7 @@ class Table:
         except UnclearDateError as error:
             for name in (column, *others):
                 codes, texts = self._spellings(name)
-                is_it = (texts.str.strip(' "\t\xa0') == pooled[error.position]).to_numpy()
+                is_it = (texts.str.strip(_AROUND_DATES) == pooled[error.position]).to_numpy()
                 self.refuse(is_it[codes], name, f"{error}. Write dates as YYYY-MM-DD.")
             raise
 
@@ -146,12 +148,12 @@ class Table:
     def numeric_columns(self) -> list[str]:
         """The other columns that hold numbers. One bad cell does not make a column text."""
         kinds = self.cells.dtypes
-        return [c for c in self.other_columns if _is_typed(kinds[c]) or numerals.holds_numbers(self._raw(c))]
+        return [c for c in self.other_columns if is_numeric_dtype(kinds[c]) or numerals.holds_numbers(self._raw(c))]
 
     def numbers(self, columns: Sequence[str], *, infinite_is_empty: Sequence[str] = ()) -> np.ndarray:
         """Rows x columns, NaN where empty. All of the columns must share one decimal mark."""
         kinds = self.cells.dtypes
-        texts = {column: self._raw(column) for column in columns if not _is_typed(kinds[column])}
+        texts = {column: self._raw(column) for column in columns if not is_numeric_dtype(kinds[column])}
         if texts:
             mark = numerals.decimal_mark(texts.values()) or self._assumed_decimal_mark(texts)
             values = np.empty((len(self), len(columns)), order="F")
@@ -192,10 +194,6 @@ class Table:
             return pa.array(cells)
         codes, spellings = self._spellings(column)
         return pa.array(spellings.mask(spellings == "").array.take(codes))
-
-
-def _is_typed(dtype: object) -> bool:
-    return pd.api.types.is_numeric_dtype(dtype)
 
 
 def _shown(cell: object) -> str:

@@ -1,10 +1,6 @@
 """The archives, repairs and trimming, from the loopback servers to the dataset."""
 
-import os
 import shutil
-import subprocess
-import sys
-import threading
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +8,7 @@ import pytest
 from sources import invented
 from sources.archives import FAILS_PAGE, WIKI, fails_routes, wiki_csv, wiki_routes
 from sources.invented import DAYS, DEATH, TOKEN, chart, walk
+from sources.killing import fetch_until
 from sources.loopback import DATES, LISTINGS, Reply, chart_path, facts_path
 from sources.results import contents
 
@@ -136,15 +133,7 @@ def test_a_folder_fetched_by_the_first_release_updates_in_place(fetch, services,
     assert spans(out) == [["tiingo", DEATH]]
 
 
-def test_a_kill_before_the_last_archive_loses_nothing(since_2017, services, out, tmp_path):
-    archive, reached, killed = services.routes[WIKI], threading.Event(), threading.Event()
-    services.routes[WIKI] = lambda request: (reached.set(), killed.wait())
-    command = [sys.executable, "-m", "backtester", "fetch", "sp500", "--out", str(out), "--start", "2017-01-01"]
-    with subprocess.Popen(command, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)}) as process:
-        while process.poll() is None and not reached.wait(0.1):
-            pass
-        process.kill()
-    killed.set()
-    services.routes[WIKI] = archive
-    assert reached.is_set() and since_2017().honest_start == LONG[0]
+def test_a_kill_before_the_last_archive_loses_nothing(since_2017, services, out):
+    fetch_until(services, WIKI, out, "--start", "2017-01-01")
+    assert since_2017().honest_start == LONG[0]
     assert services.asked(WIKI) and not [r for r in services.requests if "cnsfails" in r.path or "SPLT" in r.path]

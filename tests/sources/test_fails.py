@@ -6,6 +6,7 @@ from sources.loopback import Reply, Services
 
 from backtester.sources import fails
 from backtester.sources.edgar.client import sec_client
+from backtester.sources.fails.files import FIRST_MONTH
 from backtester.sources.fails.splits import splits_in
 from backtester.sources.store import Store, now
 
@@ -21,7 +22,7 @@ def store(out):
 
 
 def update(store):
-    return fails.update(sec_client("me@example.com"), store)
+    return fails.update(sec_client("me@example.com"), store, FIRST_MONTH)
 
 
 def history(services, store, routes, calendar=DAYS):

@@ -1,14 +1,13 @@
 """Outages, blocks, quotas, kills and bad input, through the real clients."""
 
 import os
-import subprocess
-import sys
-import threading
 
 import pandas as pd
 import pytest
 from sources import invented
+from sources.archives import zipped
 from sources.invented import DAYS, DEATH, TOKEN, chart, small_index, walk
+from sources.killing import fetch_until
 from sources.loopback import (
     DATES,
     LISTINGS,
@@ -25,6 +24,8 @@ from backtester.cli.fetch import app
 from backtester.data.dataset import Dataset
 from backtester.errors import InputError
 from backtester.sources import fetch_sp500
+from backtester.sources.assembly import KIND
+from backtester.sources.store import Store, now
 
 
 @pytest.mark.parametrize("fault", [Reply(UNKNOWN_SYMBOL, 500), Reply(), Reply(chart(walk(3)), truncated=True)])
@@ -78,6 +79,23 @@ def test_a_failed_update_loses_nothing(fetch, services, out, a_week_passes):
     assert contents(out) == before
 
 
+def test_a_damaged_zip_costs_only_its_download(fetch, services):
+    for path in [*invented.factor_routes(), *(path for path in services.routes if "cnsfails" in path)]:
+        content = bytearray(zipped("a.csv", "some text"))
+        content[35] = 0xFF  # the first compressed byte, now of no kind of block
+        services.routes[path] = bytes(content)
+    fetched = fetch()
+    for service, count in [("Factors", 2), ("SEC fails-to-deliver", 1)]:
+        assert list(outcome(fetched, service).failed.values()) == ["an empty or unreadable reply"] * count
+
+
+def test_a_damaged_stored_filing_is_named(fetch, out):
+    Store(out, KIND, now()).write(file := "edgar/CIK0000000001.json.gz", b"damaged")
+    os.utime(out / ".downloads" / file, (0, 0))
+    with pytest.raises(InputError, match=r"CIK0000000001.*Delete it"):
+        fetch()
+
+
 def test_half_an_update_does_not_look_like_half_the_index_dying(fetch, services, out, a_week_passes):
     services.routes |= {chart_path(s): chart(walk(n)[:-5]) for n, s in enumerate(["SPLT", "SPIN", "NEW-B"], 1)}
     fetch()
@@ -114,18 +132,9 @@ def test_tiingos_hourly_quota_holds_across_runs(fetch, services):
 
 
 def test_a_killed_run_resumes(fetch, services, out, tmp_path):
-    reached, killed = threading.Event(), threading.Event()
-    services.routes[chart_path("SPIN")] = lambda request: (reached.set(), killed.wait())
-    command = [sys.executable, "-m", "backtester", "fetch", "sp500", "--out", str(out)]
-    with subprocess.Popen(command, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)}) as process:
-        while process.poll() is None and not reached.wait(0.1):
-            pass
-        process.kill()
-    killed.set()
-    assert reached.is_set()
+    fetch_until(services, chart_path("SPIN"), out)
     assert not (out / "prices.parquet").exists()
 
-    services.routes |= small_index()
     fetch()
     assert {r.path for r in services.requests if r.path in small_index()} == {
         chart_path("SPIN"),

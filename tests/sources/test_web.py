@@ -1,6 +1,7 @@
 import json
 import threading
 import time
+from email.utils import formatdate
 
 import pytest
 from sources.loopback import Reply
@@ -47,6 +48,10 @@ def test_retry_after_is_obeyed(services, sleeps):
     services.fail_once("/gamma/thing", Reply(status=429, headers=(("Retry-After", "7"),)))
     get()
     assert sum(sleeps) == 7
+
+
+def test_retry_after_may_be_a_date():
+    assert web.Busy(formatdate(time.time() + 30, usegmt=True)).seconds == pytest.approx(30, abs=5)
 
 
 def test_requests_keep_their_distance(services, sleeps, monkeypatch):

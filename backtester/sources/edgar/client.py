@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from backtester.errors import InputError
-from backtester.sources.web import Blocked, Client
+from backtester.sources.web import Blocked, Client, Refused
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ def sec_client(contact: str | None) -> Client:
 def ask_sec(client: Client, service: str, path: str, parse: Callable[[bytes], T]) -> T:
     try:
         return client.get(service, path, parse)
-    except Blocked as block:
+    except Refused as block:
         raise Blocked(
             f"the SEC refused us ({block}). Check the contact address and wait ten minutes: "
             "asking sooner prolongs a block"

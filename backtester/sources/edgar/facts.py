@@ -8,10 +8,12 @@ from typing import Any
 
 from backtester.sources.edgar.client import ask_sec
 from backtester.sources.edgar.company_facts import FactsFile
-from backtester.sources.edgar.filings import filings_of, needed_part
+from backtester.sources.edgar.filings import filings_of, needed_part, read_facts
 from backtester.sources.membership.members import Member
 from backtester.sources.store import Download, Store
 from backtester.sources.web import Absent, Client, Failed
+
+FEWEST_KEPT = 0.9  # of the stored filings: a reply with fewer is a fault of the service
 
 
 def downloads(client: Client, store: Store, members: list[Member]) -> Iterator[Download]:
@@ -38,6 +40,6 @@ def _fetch(client: Client, store: Store, cik: int) -> bytes:
     document, filings = ask_sec(client, "edgar", f"/api/xbrl/companyfacts/CIK{cik:010d}.json", parse)
     if not filings:
         raise Absent
-    if (stored := store.read(_file(cik))) and filings < 0.9 * parse(gzip.decompress(stored))[1]:
+    if (stored := store.path(_file(cik))).exists() and filings < FEWEST_KEPT * len(read_facts(stored, filings_of)):
         raise Failed("the reply lacks filings that we hold")
     return gzip.compress(json.dumps(document).encode())

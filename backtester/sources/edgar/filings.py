@@ -59,7 +59,7 @@ def read_facts(path: Path, parse: Callable[[Any], T]) -> T:
         raise InputError(f"{path} does not exist. Give an EDGAR companyfacts file.") from None
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(
-            f"{path} is not a whole EDGAR companyfacts file (.json or .json.gz). Download it again."
+            f"{path} is not a whole EDGAR companyfacts file (.json or .json.gz). Delete it, and download it again."
         ) from error
 
 

@@ -4,7 +4,6 @@ import io
 import json
 import re
 import zipfile
-import zlib
 from collections.abc import Collection
 from datetime import date
 from functools import partial
@@ -26,7 +25,7 @@ LINK = re.compile(r"""href\s*=\s*["']?([^"'\s>]*cnsfails(\d{6}[ab])[\w-]*\.zip)"
 ROW = re.compile(r"^(\d{8})\|(\w+)\|([^|\n]*)\|.*\| *(\d*\.?\d+)[ |\r]*$", re.MULTILINE)
 
 
-def update(client: Client, store: Store, start: date = FIRST_MONTH) -> Outcome:
+def update(client: Client, store: Store, start: date) -> Outcome:
     """Fetch the files since `start` that are not stored yet. `client` is the SEC's."""
     page = store.update(SERVICE, [Download("the list of files", LINKS_FILE, partial(_links, client))])
     if page.stopped:
@@ -43,7 +42,7 @@ def is_stored(store: Store) -> bool:
     return any(store.folder.glob(_file("*")))
 
 
-def bytes_due(store: Store, start: date = FIRST_MONTH) -> int:
+def bytes_due(store: Store, start: date) -> int:
     """About how much `update` will download. The latest files may not be published yet."""
     listed = json.loads(store.read(LINKS_FILE) or "{}")
     expected = [half for half in _halves(start) if half in listed or half > max(listed, default="")]
@@ -90,11 +89,8 @@ def _fetch(client: Client, path: str) -> bytes:
 
 def _parse_file(content: bytes) -> pd.DataFrame:
     """Every symbol is kept: any may join the index later, and a dying company's changes."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            text = b"\n".join(map(archive.read, archive.namelist())).replace(b"\0", b"").decode("latin-1")
-    except zlib.error:
-        raise ValueError("the zip is damaged") from None
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        text = b"\n".join(map(archive.read, archive.namelist())).replace(b"\0", b"").decode("latin-1")
     rows = pd.DataFrame(ROW.findall(text), columns=["settled", "cusip", "symbol", "price"])
     if rows.empty:
         raise ValueError("the file has no prices")

@@ -1,6 +1,6 @@
 """From the files' rows to members' prices. A symbol finds the security; its CUSIP then follows it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from datetime import date, timedelta
 from functools import cache, partial
 from itertools import pairwise
@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from backtester.sources.edgar.company_facts import read_companies
+from backtester.sources.edgar.company_facts import read_company
 from backtester.sources.edgar.facts import facts_files
 from backtester.sources.fails.files import is_stored, stored_rows
 from backtester.sources.fails.splits import splits_in
@@ -16,7 +16,10 @@ from backtester.sources.membership.members import Member
 from backtester.sources.membership.spells import NEAR
 from backtester.sources.membership.symbols import Claim, claims
 from backtester.sources.prices.quotes import quotes_table
+from backtester.sources.prices.shares import filed_counts
 from backtester.sources.store import Store
+
+Rows = Mapping[Hashable, pd.DataFrame]
 
 PLACEHOLDERS = (0.01, 1.0)
 LONGEST_CLOSURE = pd.Timedelta(days=5)
@@ -51,7 +54,7 @@ def _on_trading_days(rows: pd.DataFrame, calendar: pd.DatetimeIndex) -> pd.DataF
     return rows[(before >= 0) & (rows["settled"] - rows.index <= LONGEST_CLOSURE)].sort_index(kind="stable")
 
 
-def _line(own: list[Claim], by_symbol: Mapping, by_cusip: Mapping) -> list[pd.DataFrame]:
+def _line(own: list[Claim], by_symbol: Rows, by_cusip: Rows) -> list[pd.DataFrame]:
     """The member's securities, oldest first: those of its days in the index, and any that adjoin them."""
     symbols = {claim.symbol for claim in own} & set(by_symbol)
     held = {
@@ -101,5 +104,4 @@ def _succeeds(old: pd.DataFrame, new: pd.DataFrame) -> bool:
 
 
 def _share_counts(store: Store, member: Member) -> pd.Series:
-    (reports,) = read_companies([facts_files(store, member)], 1)
-    return reports.dropna(subset="shares").set_index("filed")["shares"].sort_index()
+    return filed_counts(read_company(facts_files(store, member)))

@@ -1,13 +1,16 @@
-"""A vendor's file as a typed frame, under our names for its columns."""
+"""A vendor's files, told apart by their headers, as typed frames under our names for the columns."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from backtester.data.schema import MAX_CELLS
 from backtester.errors import InputError
-from backtester.sources.importing.files import columns_of
+from backtester.sources.wording import listed
+from backtester.tables.cells import read_cells
 from backtester.tables.headers import letters
 from backtester.tables.layout import Layout
 from backtester.tables.reader import read_table
@@ -56,6 +59,21 @@ def read_typed(paths: Sequence[Path], layout: Layout) -> pd.DataFrame:
     return rows.assign(**{name: pd.Series(index=rows.index, dtype=kind) for name, kind in absent.items()})
 
 
+def columns_of(path: Path) -> set[str]:
+    """The file's headers, in lower case and without punctuation."""
+    if path.suffix.lower() == ".xlsx":
+        return {*map(letters, read_cells(path, Layout("table", ("date",))).names)}
+    if path.suffix.lower() == ".parquet":
+        import pyarrow.parquet as pq
+
+        try:
+            return {*map(letters, pq.read_schema(path).names)}
+        except pa.ArrowException as error:
+            raise InputError(f"{path} cannot be read as a table ({error}). Download it again.") from None
+    with path.open(encoding="ascii", errors="ignore") as file:  # vendors' headers are plain letters
+        return {*map(letters, re.split(r"[,;\t|]", file.readline(100_000)))}
+
+
 def sort_files(paths: Sequence[Path], marks: Mapping[str, Sequence[str]]) -> tuple[dict[str, list[Path]], list[str]]:
     """The files of each table, which have all the headers in its `marks`, and a sentence on any other files."""
     found: dict[str, list[Path]] = {}
@@ -68,10 +86,5 @@ def sort_files(paths: Sequence[Path], marks: Mapping[str, Sequence[str]]) -> tup
             others.append(path.name)
     if not found:
         wanted = "; ".join(f"{name}: {', '.join(mark)}" for name, mark in marks.items())
-        raise InputError(f"{listed(others)}: no table of this vendor. Give files with these columns. {wanted}.")
-    return found, [f"Not used, as their columns are of no known table: {listed(others)}."] if others else []
-
-
-def listed(names: Sequence[str]) -> str:
-    """The first few names, and how many follow."""
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+        raise InputError(f"{listed(others, 5)}: no table of this vendor. Give files with these columns. {wanted}.")
+    return found, [f"Not used, as their columns are of no known table: {listed(others, 5)}."] if others else []

@@ -9,8 +9,8 @@ import pandas as pd
 from backtester.data.schema import PRICES
 from backtester.errors import InputError
 from backtester.sources.importing import Imported, Options
-from backtester.sources.importing.columns import listed, typed
-from backtester.sources.importing.files import columns_of
+from backtester.sources.importing.columns import columns_of, typed
+from backtester.sources.wording import listed
 from backtester.tables.reader import read_table
 from backtester.tables.shapes import from_wide
 from backtester.tables.table import Table
@@ -44,12 +44,12 @@ def read(paths: list[Path], options: Options) -> Imported:
         parts.append(rows)
         assumed += said
     if not parts:
-        raise InputError(f"{listed([path.name for path in paths])}: empty. Download the quotes again.")
+        raise InputError(f"{listed([path.name for path in paths], 5)}: empty. Download the quotes again.")
 
     quotes = pd.concat(parts, ignore_index=True)
     quotes["ticker"] = quotes["ticker"].astype("str").str.removesuffix(".US")
     if (is_index := quotes["ticker"].str.startswith("^")).any():
-        indexes = listed(sorted(quotes["ticker"][is_index].unique()))
+        indexes = listed(sorted(quotes["ticker"][is_index].unique()), 5)
         if is_index.all():
             raise InputError(f"{indexes}: an index is no stock. Give the quotes of companies.")
         assumed.append(f"Left out, as an index is no stock: {indexes}.")

@@ -13,6 +13,7 @@ from backtester.sources.web import Client, Failed
 DATES_PATH = "/fja05680/sp500/master/sp500_ticker_start_end.csv"
 LISTINGS_PATH = "/lawcal/sp500-components-history/main/data/components_history.csv"
 DATES_FILE, LISTINGS_FILE, SUCCESSIONS_FILE = "spells.csv", "listings.csv", "successions.json"
+FEWEST_KEPT = 0.95  # of the stored rows: a reply with fewer was cut short
 
 
 def downloads(client: Client, store: Store) -> Iterator[Download]:
@@ -21,7 +22,7 @@ def downloads(client: Client, store: Store) -> Iterator[Download]:
 
 
 def stored_members(store: Store, start: date) -> list[Member]:
-    """Those in the index at any time since `start`. None, until both lists have been fetched."""
+    """Those in the index at any time since `start`. Empty until both lists have been fetched."""
     dates, listings = store.read(DATES_FILE), store.read(LISTINGS_FILE)
     if not (dates and listings):
         return []
@@ -31,7 +32,7 @@ def stored_members(store: Store, start: date) -> list[Member]:
 
 def _fetch(client: Client, store: Store, path: str, file: str, parse: Callable[[bytes], list]) -> bytes:
     content, rows = client.get("github", path, lambda content: (content, parse(content)))
-    if (stored := store.read(file)) and len(rows) < 0.95 * len(parse(stored)):
+    if (stored := store.read(file)) and len(rows) < FEWEST_KEPT * len(parse(stored)):
         raise Failed("the reply lacks rows that we hold")
     return content
 

@@ -85,13 +85,14 @@ def members_of(spells: list[Spell], successions: list[Succession]) -> list[Membe
 
 
 def membership_table(members: list[Member]) -> pd.DataFrame:
-    rows: list[list] = []
+    rows: list[tuple[str, date, date]] = []
     for member in members:
         for spell in member.spells:
             if rows and rows[-1][0] == member.ticker and spell.start - rows[-1][2] <= RENAMING_GAP:
-                rows[-1][2] = max(rows[-1][2], spell.end)
+                ticker, start, end = rows.pop()
+                rows.append((ticker, start, max(end, spell.end)))
             else:
-                rows.append([member.ticker, spell.start, spell.end])
+                rows.append((member.ticker, spell.start, spell.end))
     spells = [(ticker, start, None if end == OPEN else end) for ticker, start, end in rows]
     return pd.DataFrame(spells, columns=["ticker", "start", "end"])
 

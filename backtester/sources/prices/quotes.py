@@ -4,8 +4,6 @@ By date: `adj_close`, `raw_close`, the vendor's `split`, `volume` in shares as t
 a share as traded. The last two are NaN where unknown, and absent from older files.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -20,24 +18,12 @@ COLUMNS = ["adj_close", "raw_close", "split", "volume", "dividend"]
 
 
 def quotes_table(
-    days: Any,
+    days: pd.Index | pd.Series,
     adj_close: pd.Series,
     raw_close: pd.Series,
     split: pd.Series,
     volume: pd.Series | None = None,
     dividend: pd.Series | None = None,
-) -> pd.DataFrame:
-    """The finished days that have a price or a split."""
-    return without_blanks(listed_days(days, adj_close, raw_close, split, volume, dividend))
-
-
-def listed_days(
-    days: Any,
-    adj_close: pd.Series,
-    raw_close: pd.Series,
-    split: pd.Series,
-    volume: pd.Series | None,
-    dividend: pd.Series | None,
 ) -> pd.DataFrame:
     """Every finished day that a vendor lists, even without a price: a blank shows that one is still to come."""
     columns = {"adj_close": adj_close, "raw_close": raw_close, "split": split.fillna(1.0)}
@@ -51,6 +37,7 @@ def listed_days(
 
 
 def without_blanks(quotes: pd.DataFrame) -> pd.DataFrame:
+    """The days that have a price or a split."""
     return quotes[quotes["adj_close"].notna() | (quotes["split"] != 1)]
 
 

@@ -10,9 +10,14 @@ COVER_LAG = pd.Timedelta(days=20)  # a filing this soon after a split may still 
 LOWEST_PRICE_TO_BOOK = 0.01
 
 
+def filed_counts(reports: pd.DataFrame) -> pd.Series:
+    """The share counts by filing date."""
+    return reports.dropna(subset="shares").set_index("filed")["shares"].sort_index()
+
+
 def true_splits(quotes: pd.DataFrame, reports: pd.DataFrame) -> pd.Series:
     """The vendor's splits that changed the share count, by date. The others are spin-offs."""
-    counts = reports.dropna(subset="shares").set_index("filed")["shares"].sort_index()
+    counts = filed_counts(reports)
     ratios = {}
     for day, ratio in quotes.loc[quotes["split"].gt(0) & quotes["split"].ne(1), "split"].items():
         before = counts.loc[day - COUNT_WINDOW : day - pd.Timedelta(days=1)]

@@ -16,7 +16,7 @@ from backtester.sources.membership.symbols import claims
 from backtester.sources.resumable import bytes_held, download
 from backtester.sources.store import Download, Outcome, Store
 from backtester.sources.web import Absent, Blocked, Client, Failed, address, override
-from backtester.sources.wiki.table import COLUMNS, DAMAGED, Table, read_table
+from backtester.sources.wiki.table import COLUMNS, NOT_THE_TABLE, Table, read_symbols
 
 SERVICE, LABEL = "Quandl WIKI", "the table"
 LAST_DAY = date(2018, 3, 27)
@@ -32,14 +32,15 @@ def update(client: Client, store: Store, members: list[Member], own_copy: Path |
     if own_copy is None:
         due = [] if is_stored(store) else [Download(LABEL, SYMBOLS_FILE, partial(_fetch, client, store, members))]
         return store.update(SERVICE, due)
-    path = Path(own_copy).expanduser()
     try:
-        table = read_table(path, _ever_members(store, members))
+        table = read_symbols(own_copy, _ever_members(store, members))
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Give --wiki the table's zip or CSV file.") from None
-    except DAMAGED as error:
         raise InputError(
-            f"{path} is not a whole WIKI table: {error}. Give --wiki the zip or CSV file as it was "
+            f"Cannot read {own_copy}: {error.strerror}. Give --wiki the table's zip or CSV file."
+        ) from None
+    except NOT_THE_TABLE as error:
+        raise InputError(
+            f"{own_copy} is not a whole WIKI table: {error}. Give --wiki the zip or CSV file as it was "
             f"downloaded, with the columns {', '.join(COLUMNS)}."
         ) from None
     store.write(SYMBOLS_FILE, _keep(store, table))
@@ -91,9 +92,9 @@ def _table_at(client: Client, store: Store, members: list[Member], url: str) -> 
     download(client, url, path, "Downloading WIKI")
     try:
         if override("wiki") or _sha256(path) == MIRROR_SHA256:  # the pin is of one upload, not of the table
-            return read_table(path, _ever_members(store, members))
+            return read_symbols(path, _ever_members(store, members))
         fault = "the mirror's archive does not match its pinned hash"
-    except DAMAGED:
+    except NOT_THE_TABLE:
         fault = "the reply is not a whole WIKI table"
     path.unlink()
     raise Failed(f"{fault}; try again, or give your own copy with --wiki")

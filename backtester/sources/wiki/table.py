@@ -1,7 +1,6 @@
 """Reading some symbols out of the WIKI table, a CSV file or a zip of one, a part at a time."""
 
 import zipfile
-import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ import pandas as pd
 from backtester.progress import track
 from backtester.sources.membership.symbols import bare
 from backtester.sources.prices.quotes import FIRST_DAY
+from backtester.tables.packed import DAMAGED
 
 Table = dict[str, list[pd.DataFrame]]  # by symbol, in pieces: joining them all would double the memory
 
@@ -19,11 +19,11 @@ NUMBERS = ["close", "volume", "ex-dividend", "split_ratio", "adj_close"]
 COLUMNS = ["ticker", "date", *NUMBERS]
 ROWS_AT_ONCE = 100_000
 BYTES_IN_A_ROW = 117  # on average, for the progress bar
-DAMAGED = (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+NOT_THE_TABLE = (ValueError, *DAMAGED)
 
 
-def read_table(path: Path, symbols: Collection[str]) -> Table:
-    """The rows of these symbols since `FIRST_DAY`. Raises one of `DAMAGED` for any other kind of file."""
+def read_symbols(path: Path, symbols: Collection[str]) -> Table:
+    """The rows of these symbols since `FIRST_DAY`. Raises one of `NOT_THE_TABLE` for any other kind of file."""
     table: Table = {}
     with _opened(path) as (file, size):
         types = dict.fromkeys(NUMBERS, "float64") | {"ticker": "category", "date": "category"}

@@ -7,7 +7,7 @@ import pandas as pd
 from backtester.data.schema import ITEMS
 from backtester.errors import InputError
 from backtester.sources.importing import Imported, Options
-from backtester.sources.importing.files import columns_of
+from backtester.sources.importing.columns import columns_of
 from backtester.sources.importing.wrds import compustat, crsp, crsp_rows
 from backtester.sources.importing.wrds.compustat import LINKS, QUARTERLY
 from backtester.sources.importing.wrds.crsp_rows import DAILY, DELISTINGS, MEMBERS, NAMES
