@@ -64,6 +64,7 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
         start=equity.index[0].date(),
         end=equity.index[-1].date(),
         runs={name: result.figures.provenance for name, result in results.items()},
+        benchmark_name=results[first].figures.data.benchmark_name,
         same_data=len({result.figures.provenance.data_hash.partition("-")[0] for result in results.values()}) == 1,
         simulated=any(result.figures.data.simulated for result in results.values()),
     )

@@ -32,7 +32,9 @@ class Reported:
         return save_files(folder, {"report.html": self.report(), **self.files()}, self.kind)
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{html.escape(self.report())}" style="width:100%;height:720px;border:0"></iframe>'
+        # Without a base, a link to a section would load the notebook itself into the frame.
+        page = self.report().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe srcdoc="{html.escape(page)}" style="width:100%;height:720px;border:0"></iframe>'
 
 
 def simulated_notice(simulated: bool) -> dict[str, str]:

@@ -82,6 +82,13 @@ def _read(source: str) -> tuple[str, dict[str, Any]]:
     if not path.is_file():
         if source in library_names():
             return source, {"data": LIBRARY_DATA, "strategy": {"use": source}}
+        if (saved := path / "config.toml").is_file():
+            raise InputError(
+                f"{source} is a folder, not a config. For its settings, give {saved}: that takes the strategy's "
+                "code as it is today."
+            )
+        if source and path.is_dir():
+            raise InputError(f"{source} is a folder, not a config. Name a config file; a dataset goes after --data.")
         choices = {*built_in, *library_names(), *(str(config) for config in path.parent.glob("*.toml"))}
         raise InputError(f"'{source}' is neither a config file nor a built-in config. {suggestion(source, choices)}")
     try:

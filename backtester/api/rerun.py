@@ -16,7 +16,8 @@ from backtester.data.dataset import Dataset
 from backtester.logbook.entries import entry
 from backtester.scoring.source import restored
 
-NOT_FIGURES = ("provenance", "search", "data.name")
+WORDING = [f"verdict.{part}" for part in ("text", "sentence", "alarms", "evidence", "caveats")]
+NOT_FIGURES = ("provenance", "search", "data.name", "data.benchmark_name", *WORDING)
 TOLERANCE = 1e-9  # another processor may add in another order
 SHOWN = 5
 

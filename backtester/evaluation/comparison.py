@@ -10,5 +10,6 @@ class ComparisonMetrics(Record):
     start: datetime.date  # of the days that the runs share
     end: datetime.date
     runs: dict[str, Provenance]  # by name
+    benchmark_name: str | None  # the first run's
     same_data: bool
     simulated: bool  # any of them

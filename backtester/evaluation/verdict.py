@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from math import isfinite, isnan
+from typing import Any
 
 import pandas as pd
+from pydantic import model_validator
 
 from backtester.data.coverage import percent_down
 from backtester.defaults import MIN_COVERAGE
@@ -11,19 +13,26 @@ from backtester.evaluation.headline import FEWEST_DECISIONS, FEWEST_YEARS, Evide
 from backtester.evaluation.inference import Estimate, too_steady
 from backtester.evaluation.intervals import Bounds
 from backtester.evaluation.measurements import Measurements
+from backtester.evaluation.statement import Statement, as_sentence
 from backtester.evaluation.wider import Wider
-from backtester.record import Record
 
 SUSPECT_SHARPE_LEAD = 0.35  # over equal weight: a Sharpe of 0.9 where all members earn 0.55
 SUSPECT_RANK_IC = 0.15
 
 
-class Verdict(Record):
+class Verdict(Statement):
     skill: bool
-    headline: str
-    text: str
-    weaknesses: list[str]
+    text: str  # all the parts, as one paragraph
+    weaknesses: list[str]  # the clauses behind the alarms and caveats
     wider: Wider | None = None  # if the ranking works, and the portfolio does not show it
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stored_without_parts(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Such a verdict has only its paragraph, all of which then follows the headline."""
+        if "sentence" in given:
+            return given
+        return given | {"sentence": as_sentence(given["text"].removeprefix(f"{given['headline']}: ").removesuffix("."))}
 
 
 def verdict(
@@ -33,20 +42,20 @@ def verdict(
     leak = [] if data.simulated else list(_signs_of_a_leak(evidence, metrics))[:1]
     weaknesses = list(_weaknesses(metrics, decisions, min_coverage))
     coverage = (
-        f"Prices covered {data.coverage:.1%} of members (at worst {data.lowest_coverage:.1%}), "
+        f"prices covered {data.coverage:.1%} of members (at worst {data.lowest_coverage:.1%}), "
         f"and {data.share_scored:.1%} of the universe was scored"
     )
-    sentences = [
-        f"{headline}: {_meaning(evidence, wider)}.",
-        *(f"But {sign}." for sign in leak),
-        _tests(evidence),
-        _returns(metrics),
-        coverage + (f"; note that {'; '.join(weaknesses)}." if weaknesses else "."),
-    ]
-    return Verdict(
-        skill=headline is Headline.SKILL,
+    statement = Statement(
         headline=headline.value,
-        text=" ".join(sentences),
+        sentence=as_sentence(_meaning(evidence, wider)),
+        alarms=[as_sentence(sign) for sign in leak],
+        evidence=[_returns(metrics), *map(as_sentence, _tests(evidence))],
+        caveats=[as_sentence(clause) for clause in (*weaknesses, coverage)],
+    )
+    return Verdict(
+        **dict(statement),
+        skill=headline is Headline.SKILL,
+        text=statement.as_text(),
         weaknesses=leak + weaknesses,
         wider=wider,
     )
@@ -79,7 +88,7 @@ def _meaning(evidence: Evidence, wider: Wider | None) -> str:
     return f"a true rank IC above {ic.interval[1]:.3f} is ruled out, but {unseen}"
 
 
-def _tests(evidence: Evidence) -> str:
+def _tests(evidence: Evidence) -> list[str]:
     def reads(name: str, ic: Estimate) -> str:
         if isnan(ic.error):
             return f"{name} cannot be tested"
@@ -89,10 +98,11 @@ def _tests(evidence: Evidence) -> str:
     luck = (
         f"{'only ' * evidence.beats_luck}{p:.1%} of random portfolios under the same rules had a Sharpe ratio as high"
     )
-    return (
-        f"{reads('The rank IC', evidence.ic)}; {reads('the specific IC', evidence.specific_ic)}; "
-        f"{'there is no Sharpe ratio to test' if isnan(p) else luck}."
-    )
+    return [
+        reads("the rank IC", evidence.ic),
+        reads("the specific IC", evidence.specific_ic),
+        "there is no Sharpe ratio to test" if isnan(p) else luck,
+    ]
 
 
 def _signs_of_a_leak(evidence: Evidence, metrics: Measurements) -> Iterator[str]:
@@ -119,6 +129,8 @@ def _returns(metrics: Measurements) -> str:
     if metrics.scored_names and metrics.baseline.words != "cash":
         sentence += f", and {metrics.scored_names.cagr:.1%} for those that it scored"
         sentence += _lead(bounds.lead_over_scored_names if bounds else None)
+    if metrics.benchmark:
+        sentence += f". {metrics.data.benchmark_name or 'The benchmark'} earned {metrics.benchmark.cagr:.1%}"
     return sentence + "."
 
 

@@ -11,7 +11,7 @@ from backtester.report.pages import render
 def comparison_summary(table: pd.DataFrame, metrics: ComparisonMetrics) -> str:
     rows = [
         {
-            "": label(row["run"]),
+            "": label(row["run"], metrics.benchmark_name),
             **headline_figures(row),
             "Rank IC": number(row["rank_ic"], ".3f"),
             "Whole run": row["verdict_on_whole_run"],

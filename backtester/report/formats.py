@@ -1,16 +1,16 @@
 """Numbers and names as a reader wants them."""
 
 import math
-import re
 import textwrap
-from pathlib import PureWindowsPath
 from typing import Any
 
 import pandas as pd
 
-from backtester.evaluation.search import Standing
+from backtester.report.forwarding import without_folders
 
 MISSING = "n/a"
+WIDTH = 100  # of text in the terminal
+LONGEST_NAME = 40  # of a benchmark, in a table or a legend
 LABELS = {
     "strategy": "Strategy",
     "equal_weight": "Equal weight",
@@ -22,7 +22,6 @@ LABELS = {
     "scored_names": "All that were scored",
 }
 _PERCENT_ENDINGS = ("_yield", "_margin", "_growth", "_to_assets", "accruals")
-_QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 
 
 def number(value: Any, spec: str = ".2f") -> str:
@@ -52,22 +51,15 @@ def ratio(name: str, value: Any) -> str:
     return percent(value) if name.endswith(_PERCENT_ENDINGS) or name.startswith("return_on") else short(value)
 
 
-def label(name: str) -> str:
-    return LABELS.get(name, name)
+def label(name: str, benchmark_name: str | None = None) -> str:
+    """What a reader calls a series. The benchmark's own name is marked, so that it passes for no other."""
+    if name == "benchmark" and benchmark_name:
+        return f"{benchmark_name[:LONGEST_NAME]}{'…' * (len(benchmark_name) > LONGEST_NAME)} (benchmark)"
+    return LABELS.get(name) or without_folders(name)
 
 
 def words(name: Any) -> str:
     return str(name).replace("_", " ")
-
-
-def without_folders(name: str) -> str:
-    """Only the last part of an absolute path, since reports are forwarded. Any other name is unchanged."""
-    path = PureWindowsPath(name)  # reads either kind of slash
-    return f"…/{path.name}" if path.root else name
-
-
-def config_without_folders(config: str) -> str:
-    return _QUOTED.sub(lambda match: f'"{without_folders(match[1])}"', config)
 
 
 def text_table(table: pd.DataFrame) -> str:
@@ -81,14 +73,7 @@ def text_table(table: pd.DataFrame) -> str:
 
 
 def paragraph(text: str) -> str:
-    return textwrap.fill(text, 100)
-
-
-def with_search(verdict: str, search: Standing | None) -> list[str]:
-    """The verdict and what the search does to it, which comes first where it overturns it."""
-    if search is None:
-        return [verdict]
-    return [search.text, verdict] if search.overturns else [verdict, search.text]
+    return textwrap.fill(text, WIDTH)
 
 
 def headline_figures(figures: Any) -> dict[str, str]:

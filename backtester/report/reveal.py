@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from backtester.evaluation.holdout import MIN_DECISIONS, Prediction, RevealMetrics
+from backtester.evaluation.statement import Statement
 from backtester.report import charts
-from backtester.report.formats import MISSING, number, paragraph, text_table
+from backtester.report.formats import MISSING, number, text_table
+from backtester.report.opening import opening, summary
 from backtester.report.pages import render
 
 HEADERS = ["", "Earlier", "Sealed", "Predicted (95%)", "Result"]
@@ -16,12 +18,17 @@ FIGURES = {
     "sharpe": ("Sharpe", ".2f"),
     "lead": ("Lead over baseline", ".1%"),
 }
+HEADLINES = {  # the first position that any figure has decides
+    "below": "The sealed years were worse than predicted",
+    "above": "The sealed years were better than predicted",
+    "within": "The sealed years were within the predicted range",
+    None: "The sealed years cannot be judged",
+}
 
 
 def reveal_summary(name: str, metrics: RevealMetrics) -> str:
-    title = f"Reveal of {name} from {metrics.holdout}{' (simulated data)' * metrics.provenance.simulated}"
     table = text_table(pd.DataFrame(_rows(metrics), columns=HEADERS))
-    return "\n\n".join([title, table, *map(paragraph, [*_findings(metrics), *metrics.notes])])
+    return summary(f"Reveal of {name} from {metrics.holdout}", _opening(metrics), [table], metrics.provenance.simulated)
 
 
 def reveal_report(name: str, config: str, metrics: RevealMetrics, equity: pd.DataFrame) -> str:
@@ -34,7 +41,7 @@ def reveal_report(name: str, config: str, metrics: RevealMetrics, equity: pd.Dat
         simulated=metrics.provenance.simulated,
         headers=HEADERS,
         rows=_rows(metrics),
-        findings=list(_findings(metrics)),
+        statement=_opening(metrics),
         sealed=charts.growth(values[pd.Timestamp(metrics.sealed.start) :]),
         whole=charts.growth(values),
     )
@@ -60,28 +67,40 @@ def _rows(metrics: RevealMetrics) -> list[list[str]]:
     return rows
 
 
-def _findings(metrics: RevealMetrics) -> Iterator[str]:
-    yield _verdict(metrics)
-    if metrics.reveals is not None:
+def _opening(metrics: RevealMetrics) -> Statement:
+    verdict, looks = _verdict(metrics), dict(_looks(metrics))
+    parts = {
+        "alarms": [text for text, clean in looks.items() if not clean],
+        "evidence": [*verdict.evidence, *(text for text, clean in looks.items() if clean)],
+    }
+    return opening(verdict.model_copy(update=parts), metrics.notes)
+
+
+def _looks(metrics: RevealMetrics) -> Iterator[tuple[str, bool]]:
+    """How often the sealed years have been seen, and whether that leaves them a clean test."""
+    if (reveals := metrics.reveals) is not None:
         again = " Only the first is a clean test: what was changed since then was changed knowing these years."
-        yield f"This is reveal {metrics.reveals:,} of project {metrics.project}.{again * (metrics.reveals > 1)}"
+        yield f"This is reveal {reveals:,} of project {metrics.project}.{again * (reveals > 1)}", reveals == 1
     if (tries := metrics.tries_that_saw) is not None:
-        tainted = ", so they are not a clean test" * bool(tries)
-        yield f"{tries:,} earlier {'try' if tries == 1 else 'tries'} had already seen the sealed dates{tainted}."
+        seen = f"{tries:,} earlier {'try' if tries == 1 else 'tries'} had already seen the sealed dates"
+        yield f"{seen}{', so they are not a clean test' * bool(tries)}.", not tries
 
 
-def _verdict(metrics: RevealMetrics) -> str:
+def _verdict(metrics: RevealMetrics) -> Statement:
     if metrics.too_short:
-        return (
-            f"The {'sealed' if metrics.sealed.is_too_short else 'earlier'} period is too short to tell: it takes a "
-            f"year, and {MIN_DECISIONS} decisions with a rank IC."
+        return Statement(
+            headline=f"The {'sealed' if metrics.sealed.is_too_short else 'earlier'} period is too short to tell",
+            sentence=f"It takes a year, and {MIN_DECISIONS} decisions with a rank IC.",
         )
     figures = {title: getattr(metrics, key) for key, (title, _) in FIGURES.items()}
-    sentences = []
-    for position in ("below", "above", "within", None):
+    lines = {}
+    for position in HEADLINES:
         if names := ", ".join(title for title, each in figures.items() if each.position == position):
             lead = f"{position.capitalize()} what the earlier years predicted" if position else "Undefined"
-            sentences.append(f"{lead}: {names}.")
-    if wide := ", ".join(title for title, each in figures.items() if each.position == "within" and each.too_wide):
-        sentences.append(f"But for these the interval is too wide to tell, as 0 is within it too: {wide}.")
-    return " ".join(sentences)
+            lines[position] = f"{lead}: {names}."
+    wide = ", ".join(title for title, each in figures.items() if each.position == "within" and each.too_wide)
+    return Statement(
+        headline="The sealed years were mixed" if {"below", "above"} <= set(lines) else HEADLINES[next(iter(lines))],
+        sentence=f"For these the interval is too wide to tell, as 0 is within it too: {wide}." * bool(wide),
+        evidence=list(lines.values()),
+    )

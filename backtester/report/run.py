@@ -18,6 +18,7 @@ from backtester.report.formats import (
 )
 from backtester.report.pages import render
 from backtester.report.picker import PeriodView, PeriodWithPeers
+from backtester.report.run_summary import run_opening
 
 
 def run_report(
@@ -67,6 +68,7 @@ def run_report(
         name=name,
         config=config,
         m=metrics,
+        statement=run_opening(metrics),
         simulated=metrics.data.simulated,
         series=list(equity),
         figures=figures,

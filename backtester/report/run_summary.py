@@ -1,16 +1,22 @@
-"""The terminal summary of one run."""
+"""What a run says first: the opening of its page, and its summary in the terminal."""
 
 import pandas as pd
 
 from backtester.evaluation.measurements import EQUAL_WEIGHT
 from backtester.evaluation.metrics import RunMetrics
-from backtester.report.formats import LABELS, headline_figures, label, number, paragraph, text_table, with_search
+from backtester.evaluation.statement import Statement
+from backtester.report.formats import LABELS, headline_figures, label, number, text_table
+from backtester.report.opening import opening, summary
+
+
+def run_opening(metrics: RunMetrics) -> Statement:
+    return opening(metrics.verdict, metrics.notes, metrics.search)
 
 
 def run_summary(name: str, metrics: RunMetrics) -> str:
     rows = [
         {
-            "": label(series),
+            "": label(series, metrics.data.benchmark_name),
             **headline_figures(dict(figures)),
             "Positions": number(getattr(figures, "average_positions", None), ".0f"),
         }
@@ -18,5 +24,4 @@ def run_summary(name: str, metrics: RunMetrics) -> str:
         if (figures := getattr(metrics, series)) and (series != "baseline" or figures.words != EQUAL_WEIGHT)
     ]
     title = f"{name} on {metrics.data.name}, {metrics.start} to {metrics.end}, {metrics.decisions} decisions"
-    notes = [paragraph(text) for text in (*with_search(metrics.verdict.text, metrics.search), *metrics.notes)]
-    return "\n\n".join([title, text_table(pd.DataFrame(rows)), *notes])
+    return summary(title, run_opening(metrics), [text_table(pd.DataFrame(rows))], metrics.data.simulated)

@@ -2,26 +2,25 @@
 
 import pandas as pd
 
+from backtester.evaluation.statement import Statement
 from backtester.report import signal_charts
-from backtester.report.formats import number, paragraph, percent, text_table, with_search
+from backtester.report.formats import number, paragraph, percent, text_table
+from backtester.report.opening import opening, summary
 from backtester.report.pages import render
 from backtester.report.signal_charts import WEIGHTINGS
 from backtester.studying.figures import SignalFigures, StudyMetrics
 
 
 def study_summary(metrics: StudyMetrics) -> str:
-    parts = [f"{_title(metrics)} on {metrics.provenance.data}, {metrics.rebalance}, {metrics.start} to {metrics.end}"]
-    if metrics.provenance.simulated:
-        parts[0] += "\nSimulated data. These figures say nothing of real markets."
-    parts.append(text_table(_ranking(metrics)))
+    title = f"{_title(metrics)} on {metrics.provenance.data}, {metrics.rebalance}, {metrics.start} to {metrics.end}"
+    parts = [text_table(_ranking(metrics))]
     if len(metrics.signals) == 1:
         (figures,) = metrics.signals.values()
         parts += [text_table(_spreads(figures))] * bool(figures.spreads)
         parts += map(paragraph, filter(None, [_beyond(figures), _choices(figures)]))
-    parts += map(paragraph, [*with_search(_verdict(metrics), metrics.search), *metrics.notes])
     if metrics.skipped:
         parts.append(paragraph(f"Skipped, since the data cannot support them: {', '.join(metrics.skipped)}."))
-    return "\n\n".join(parts)
+    return summary(title, _opening(metrics), parts, metrics.provenance.simulated)
 
 
 def study_report(metrics: StudyMetrics, ic: pd.DataFrame, spreads: pd.DataFrame, configs: dict[str, str]) -> str:
@@ -40,7 +39,7 @@ def study_report(metrics: StudyMetrics, ic: pd.DataFrame, spreads: pd.DataFrame,
         heading=_title(metrics),
         m=metrics,
         simulated=metrics.provenance.simulated,
-        verdict=_verdict(metrics),
+        statement=_opening(metrics),
         ranking=_ranking(metrics),
         sections=sections,
         weightings=WEIGHTINGS,
@@ -57,16 +56,21 @@ def _title(metrics: StudyMetrics) -> str:
     return f"Study of {next(iter(metrics.signals)) if len(metrics.signals) == 1 else f'{len(metrics.signals)} signals'}"
 
 
-def _verdict(metrics: StudyMetrics) -> str:
-    signals = metrics.signals
+def _opening(metrics: StudyMetrics) -> Statement:
+    return opening(_verdict(metrics), metrics.notes, metrics.search)
+
+
+def _verdict(metrics: StudyMetrics) -> Statement:
+    signals, found = metrics.signals, metrics.discoveries
+    leader = next(iter(signals))
     if len(signals) == 1:
-        return next(iter(signals.values())).finding
-    allowed = f"once the {len(signals)} tried are allowed for"
-    if not metrics.discoveries:
-        leader = next(iter(signals))
-        return f"No signal is a discovery {allowed}. The leader is {leader}. {signals[leader].finding}"
-    findings = " ".join(f"{name}: {signals[name].finding}" for name in metrics.discoveries)
-    return f"The rank IC differs from zero for {len(metrics.discoveries)}, {allowed}. {findings}"
+        return signals[leader].statement
+    headline = f"The rank IC differs from zero for {len(found)}" if found else "No signal is a discovery"
+    return Statement(
+        headline=headline,
+        sentence=f"That is once the {len(signals)} tried are allowed for." + f" The leader is {leader}." * (not found),
+        evidence=[f"{name}: {signals[name].finding}" for name in found or [leader]],
+    )
 
 
 def _ranking(metrics: StudyMetrics) -> pd.DataFrame:

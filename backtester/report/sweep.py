@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from backtester.evaluation.luck import Band
+from backtester.evaluation.statement import Statement
 from backtester.report.canvas import BAND, GREY, INK, PALETTE, Chart, as_percent, canvas
-from backtester.report.formats import number, paragraph, percent, text_table, with_search
+from backtester.report.formats import number, percent, text_table
+from backtester.report.forwarding import without_folders
+from backtester.report.opening import opening, summary
 from backtester.report.pages import render
 from backtester.sweeping.metrics import SweepMetrics
 from backtester.sweeping.trials import HEADLINE, column_of
@@ -37,14 +40,8 @@ def sweep_summary(name: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:
     ]
     if failures:
         failures.append(f"{metrics.failed} of {metrics.trials} trials failed; sweep.csv has each one's error.")
-    return "\n\n".join(
-        [
-            f"{title}\n{caption}",
-            text_table(rows.reset_index()),
-            *map(paragraph, [*with_search(metrics.verdict, metrics.search), *metrics.notes]),
-            *failures,
-        ]
-    )
+    figures = [f"{caption}\n{text_table(rows.reset_index())}", *failures]
+    return summary(title, _opening(metrics), figures, metrics.provenance.simulated)
 
 
 def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:
@@ -61,11 +58,16 @@ def sweep_report(name: str, config: str, table: pd.DataFrame, metrics: SweepMetr
         name=name,
         config=config,
         m=metrics,
+        statement=_opening(metrics),
         simulated=metrics.provenance.simulated,
         sections=sections,
         heat_maps=maps,
         rows=judged.to_dict("records"),
     )
+
+
+def _opening(metrics: SweepMetrics) -> Statement:
+    return opening(metrics.statement, metrics.notes, metrics.search)
 
 
 def _judged(table: pd.DataFrame, metrics: SweepMetrics) -> pd.DataFrame:
@@ -130,7 +132,7 @@ def _heat_map(table: pd.DataFrame, varied: dict[str, list[Any]], figure: str) ->
 
 
 def _name_places(axis: Any, key: str, values: list[Any]) -> None:
-    names = [str(value)[-14:] for value in values]
+    names = [without_folders(str(value))[-14:] for value in values]
     step = -(-sum(len(name) + 1 for name in names) // 55)
     axis.set_ticks(range(0, len(values), step), names[::step])
     axis.set_label_text(key)

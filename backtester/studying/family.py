@@ -6,6 +6,7 @@ import numpy as np
 
 from backtester.evaluation.headline import FEWEST_DECISIONS, FEWEST_YEARS
 from backtester.evaluation.inference import LEVEL, Estimate, too_steady
+from backtester.evaluation.statement import Statement
 from backtester.studying.figures import Beyond
 
 SIGNIFICANT = 1 - LEVEL
@@ -36,32 +37,41 @@ def finding(
     real: bool,
     tilt: str | None,
     beyond: Beyond | None,
-) -> str:
-    """One or two sentences. `real` is whether the data are."""
+) -> Statement:
+    """A headline, and at most one sentence. `real` is whether the data are."""
+
+    def found(headline: str, sentence: str) -> Statement:
+        return Statement(headline=headline, sentence=sentence)
+
     if not decisions:
-        return "Nothing to judge: no decision has three companies with a return and scores that are not all equal."
+        return found(
+            "Nothing to judge", "No decision has three companies with a return and scores that are not all equal."
+        )
     if is_too_short(years, decisions):
-        return f"Too short to judge: {decisions} decisions over {years:.1f} years."
+        return found("Too short to judge", f"It rests on {decisions} decisions over {years:.1f} years.")
     if real and too_steady(rank, years):
-        return f"A leak until shown otherwise: no real signal has an IC this steady (t = {rank.t:.0f})."
+        return found("A leak until shown otherwise", f"No real signal has an IC this steady (t = {rank.t:.0f}).")
     if adjusted_p < SIGNIFICANT:
         if rank.mean < 0:
-            return "It ranks backwards: low scores did better."
+            return found("It ranks backwards", "Low scores did better.")
         if specific.passes:
-            return "It ranks stocks, also after sector, beta, volatility and size." + _novelty(beyond)
+            return found("It ranks stocks, also after sector, beta, volatility and size", _novelty(beyond))
         towards = f" towards {tilt}" if tilt else ""
-        return f"It may be a tilt{towards}: the IC does not pass once sector, beta, volatility and size are taken out."
+        return found(
+            f"It may be a tilt{towards}", "The IC does not pass once sector, beta, volatility and size are taken out."
+        )
     if rank.p_value < SIGNIFICANT:
-        return "Inconclusive: its IC would pass alone, but not as one of the signals tried."
+        return found("Inconclusive", "Its IC would pass alone, but not as one of the signals tried.")
     if specific.passes:
-        return "Inconclusive: the specific IC passes, and the rank IC does not."
-    return (
-        f"No evidence that it ranks stocks. An IC above {rank.interval[1]:.3f} is ruled out, and one under "
-        f"{rank.detectable:.3f} could well have been missed."
+        return found("Inconclusive", "The specific IC passes, and the rank IC does not.")
+    return found(
+        "No evidence that it ranks stocks",
+        f"An IC above {rank.interval[1]:.3f} is ruled out, and one under {rank.detectable:.3f} "
+        "could well have been missed.",
     )
 
 
 def _novelty(beyond: Beyond | None) -> str:
     if beyond is None or beyond.ic_t >= 2:
         return ""
-    return f" But nothing is shown beyond {', '.join(beyond.correlations)}."
+    return f"But nothing is shown beyond {', '.join(beyond.correlations)}."

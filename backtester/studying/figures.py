@@ -3,8 +3,11 @@
 import datetime
 from typing import Annotated
 
+from pydantic import computed_field
+
 from backtester.backtesting.provenance import Provenance
 from backtester.evaluation.search import Standing
+from backtester.evaluation.statement import Statement
 from backtester.record import OMITTED_IF_NONE, UNKNOWN, Figure, Record
 from backtester.studying.books import WEIGHTINGS
 
@@ -71,7 +74,7 @@ class Detail(Record):
 
 
 class SignalFigures(ICs):
-    finding: str
+    statement: Statement
     start: datetime.date
     end: datetime.date
     rank_ic_interval: tuple[Figure, Figure]
@@ -84,6 +87,11 @@ class SignalFigures(ICs):
     spreads: dict[str, Spread]  # by weighting
     beyond: Beyond | None
     detail: Detail | None  # for the leading few
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def finding(self) -> str:
+        return self.statement.as_text()
 
     def row(self) -> dict[str, float | str]:
         """Its columns of `signals.csv`."""

@@ -105,7 +105,7 @@ class Study:
         tilt = main_tilt(panel, scores, trait_correlations(panel, scores)) if is_tilt else None
         return SignalFigures(
             **dict(whole),
-            finding=finding(rank, specific, adjusted_p, _years(start, end), whole.decisions, real, tilt, beyond),
+            statement=finding(rank, specific, adjusted_p, _years(start, end), whole.decisions, real, tilt, beyond),
             start=start,
             end=end,
             rank_ic_interval=rank.interval,

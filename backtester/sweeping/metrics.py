@@ -16,6 +16,7 @@ from backtester.evaluation.luck import Luck, random_books, tested_book
 from backtester.evaluation.notes import holdout_notes
 from backtester.evaluation.performance import Performance, daily_returns, performance
 from backtester.evaluation.search import Standing
+from backtester.evaluation.statement import Statement
 from backtester.output import plain
 from backtester.record import OMITTED_IF_NONE, Figure, Record
 from backtester.sweeping.overfitting import deflated_sharpe, overfitting_probability
@@ -30,6 +31,7 @@ class SweepMetrics(Record):
     """A sweep's `metrics.json` is the dump of this."""
 
     verdict: str
+    statement: Statement  # the same, in parts
     start: date
     end: date
     varied: dict[str, list[Cell]]
@@ -76,17 +78,19 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
     trails = search.trials[best].excess(days, series, "baseline").mean() < 0
     tested = tested_book(backtest.book)
     setting, choices = _silhouette_choices(trials, list(varied))
+    statement = sweep_verdict(
+        settings if sharpes.notna().any() else {},
+        list(varied),
+        len(table),
+        trails,
+        noise["sharpe"],
+        confidence,
+        overfitting,
+        provenance.simulated,
+    )
     metrics = SweepMetrics(
-        verdict=sweep_verdict(
-            settings if sharpes.notna().any() else {},
-            list(varied),
-            len(table),
-            trails,
-            noise["sharpe"],
-            confidence,
-            overfitting,
-            provenance.simulated,
-        ),
+        verdict=statement.as_text(),
+        statement=statement,
         start=days[0],
         end=days[-1],
         varied={key: [_cell(value) for value in values] for key, values in varied.items()},

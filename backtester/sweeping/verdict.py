@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.evaluation.performance import NO_VARIANCE
+from backtester.evaluation.statement import Statement
 from backtester.record import Figure, Record
 
 CONFIDENCE = 0.95
@@ -40,40 +41,44 @@ def sweep_verdict(
     confidence: float,
     overfitting: float,
     simulated: bool,
-) -> str:
+) -> Statement:
     """`best` is the settings of the trial with the highest Sharpe ratio, which `trails` its baseline or not.
 
     `noise` is that of the Sharpe ratio, and `confidence` the deflated Sharpe ratio.
     """
     what = " and ".join(keys) or "the variant"
     if isnan(noise.between_variants):
-        sentences = ["There is no second variant to compare."]
+        evidence = ["There is no second variant to compare."]
     elif isnan(noise.between_seeds):
-        sentences = [f"With one seed, the effect of {what} cannot be told from seed noise: add --seeds 3."]
+        evidence = [f"With one seed, the effect of {what} cannot be told from seed noise: add --seeds 3."]
     elif isnan(noise.p_value):
-        sentences = [f"The seed changes nothing here, so any differences come from {what}, though they may be luck."]
+        evidence = [f"The seed changes nothing here, so any differences come from {what}, though they may be luck."]
     else:
-        sentences = [
+        evidence = [
             f"Differences in Sharpe across {what} {'exceed' if noise.p_value < 1 - CONFIDENCE else 'do not exceed'} "
             f"seed noise: variants' means have a deviation of {noise.between_variants:.3f}, and one variant's seeds "
             f"of {noise.between_seeds:.3f} (p = {noise.p_value:.3f})."
         ]
-    if best:
-        settings = ", ".join(f"{key} = {value}" for key, value in best.items())
-        sentences.insert(0, f"The highest Sharpe ratio is at {settings}.")
     if trails:
-        sentences.append("The best trial trails its baseline in mean daily return.")
-    elif not isnan(confidence):
-        sentences.append(
-            f"Counting all {trials} trials, the best one's lead over its baseline "
-            f"{'survives' if confidence >= CONFIDENCE else 'does not survive'} the search "
-            f"(deflated Sharpe ratio {floor(100 * confidence) / 100:.2f}; {CONFIDENCE} is needed)."
+        headline = "The best trial trails its baseline in mean daily return"
+    elif isnan(confidence):
+        headline = "The best trial cannot be tested against the search"
+    else:
+        survives = "survives" if confidence >= CONFIDENCE else "does not survive"
+        headline = f"The best trial's lead over its baseline {survives} the search"
+        deflated = floor(100 * confidence) / 100
+        evidence.insert(
+            0, f"Counting all {trials} trials, its deflated Sharpe ratio is {deflated:.2f}; {CONFIDENCE} is needed."
         )
     if not isnan(overfitting):
-        sentences.append(
+        evidence.append(
             f"The best trial on one half of the history falls below the median on the other {overfitting:.0%} "
             "of the time, where pure noise gives 50%."
         )
-    if simulated:
-        sentences.append("The data are simulated.")
-    return " ".join(sentences)
+    settings = ", ".join(f"{key} = {value}" for key, value in best.items())
+    return Statement(
+        headline=headline,
+        sentence=f"The highest Sharpe ratio is at {settings}." * bool(best),
+        evidence=evidence,
+        caveats=["The data are simulated."] * simulated,
+    )

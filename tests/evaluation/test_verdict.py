@@ -19,7 +19,7 @@ def evidence(ic_t, specific_t, p, tilt=None, decisions=60, years=15):
 @pytest.mark.parametrize(
     ("found", "headline", "words"),
     [
-        (evidence(3, 3, 0.01), Headline.SKILL, "only 1.0% of random"),
+        (evidence(3, 3, 0.01), Headline.SKILL, "Only 1.0% of random"),
         (evidence(9, 9, 0.01, decisions=11), Headline.TOO_SHORT, "11 decisions"),
         (evidence(3, 3, 0.01, years=2.9), Headline.TOO_SHORT, "2.9 years"),
         (evidence(3, 3, 0.05), Headline.RANKING_WORKS, "5.0% of random"),
@@ -104,7 +104,7 @@ def test_a_ranking_that_its_top_spoils_is_shown_by_a_wider_book():
         scores.mask(worst, 9), market, rebalance="monthly", portfolio={"top": 2, "exit_fraction": 1}
     )
     assert judged.figures.verdict.headline == Headline.RANKING_WORKS
-    assert "the top fifth, at equal weights, would have" in judged.figures.verdict.text
+    assert "The top fifth, at equal weights, would have" in judged.figures.verdict.text
 
 
 def test_a_bare_tilt_has_no_specific_ic():

@@ -158,5 +158,5 @@ def test_an_interrupted_sweep_resumes(stop, tmp_path, monkeypatch, fits):
 
 def test_the_verdict_names_the_best_setting_and_claims_no_lead_where_it_trails():
     verdict = sweep({"portfolio.cost_bps": [1000, 900]}, Noise()).metrics["verdict"]
-    assert verdict.startswith("The highest Sharpe ratio is at portfolio.cost_bps = 900.")
+    assert "The highest Sharpe ratio is at portfolio.cost_bps = 900." in verdict
     assert "trails its baseline" in verdict and "lead" not in verdict
