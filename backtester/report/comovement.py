@@ -1,16 +1,21 @@
 """The report and the terminal summary of groups that move together."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
 from backtester.clustering.comovement import SeriesGroups
 from backtester.evaluation.structure import ComovementMetrics
-from backtester.report import charts
-from backtester.report.canvas import INK, PALETTE, Chart, canvas
+from backtester.report import charts, marks
+from backtester.report.canvas import INK, PALETTE, Axis, Chart, colour
 from backtester.report.formats import number, text_table
+from backtester.report.maps import map_places
 from backtester.report.pages import render
 
-MATRIX_SIDE = 400
+MATRIX_SIDE = 100
+NEIGHBOURS = 5
 
 
 def comovement_summary(titles: pd.Series, metrics: ComovementMetrics) -> str:
@@ -33,7 +38,7 @@ def comovement_summary(titles: pd.Series, metrics: ComovementMetrics) -> str:
 def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: ComovementMetrics) -> str:
     figures = {"elbow": charts.by_k(found.trace, "inertia", metrics.k_tried)}
     if metrics.groups:
-        figures |= {"matrix": _matrix(found), "embedding": _embedding(found)}
+        figures |= {"matrix": _matrix(found), "map": _map(found)}
     return render(
         "comovement.html",
         m=metrics,
@@ -41,37 +46,44 @@ def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: Comovemen
         figures=figures,
         titles=titles.to_dict(),
         palette=PALETTE,
+        nearest=_nearest(found),
     )
 
 
 def _matrix(found: SeriesGroups) -> Chart:
+    """Correlations in the order of the groups. Past `MATRIX_SIDE` series, a cell is the mean of a block of pairs."""
     labels = found.clusters.to_numpy()
-    order = np.argsort(labels, kind="stable")[:: -(-len(labels) // MATRIX_SIDE)]
-    similarity = np.nan_to_num(found.correlation[np.ix_(order, order)]).clip(min=0)
-    top = max(np.quantile(similarity, 0.99), 0.01)
-    with canvas(height=4.2) as (chart, axes):
-        axes.imshow(similarity, cmap="Blues", vmin=0, vmax=top, interpolation="none", aspect="auto")
-        groups, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
-        for start, size in zip(starts - 0.5, sizes, strict=True):
-            axes.plot(
-                start + size * np.array([0, 1, 1, 0, 0]),
-                start + size * np.array([0, 0, 1, 1, 0]),
-                color=INK,
-                linewidth=0.6,
-            )
-        roomy = sizes >= len(order) / 25
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_ticks((starts + sizes / 2 - 0.5)[roomy], groups[roomy])
-            axis.set_label_text("group")
-        axes.grid(False)
-        chart.legend = {"0 or less": "#f7fbff", f"{top:.2f} or more": "#08306b"}
-    return chart
+    side = min(len(labels), MATRIX_SIDE)
+    blocks = np.argsort(np.argsort(labels, kind="stable")) * side // len(labels)
+    means = pd.DataFrame(found.correlation).groupby(blocks).mean().T.groupby(blocks).mean().to_numpy()
+    low, high = np.nanquantile(means, [0.01, 0.99])
+    drawn, key = marks.cells(means, min(low, 0), max(high, 0.01), number)
+    edges = np.r_[0, np.bincount(labels).cumsum()] * side / len(labels) - 0.5
+    names = {}
+    for group, (start, end) in enumerate(pairwise(edges)):
+        drawn.append(marks.line([start, end, end, start, start], [start, start, end, end, start], INK, width=0.8))
+        names[(start + end) / 2] = str(group)
+    groups = Axis("whole", "group", names)
+    return Chart(drawn, groups, replace(groups, flipped=True), 340, key)
 
 
-def _embedding(found: SeriesGroups) -> Chart:
-    with canvas(height=4.2) as (chart, axes):
-        colours = [PALETTE[label % len(PALETTE)] for label in found.clusters]
-        points = np.pad(found.embedding, [(0, 0), (0, 1)])[:, :2]  # two groups need only one axis
-        axes.scatter(*points.T, s=10, c=colours, linewidths=0, rasterized=True)
-        axes.set(xlabel="eigenvector 1", ylabel="eigenvector 2")
-    return chart
+def _map(found: SeriesGroups) -> Chart:
+    """A dot for each series, and two empty marks that the page's search fills."""
+    places = pd.DataFrame(map_places(found.embedding), found.clusters.index, ["x", "y"])
+    width = 6 if len(places) < 1000 else 3
+    dots = [
+        marks.points(own["x"], own["y"], colour("", group), width=width, opacity=0.8, labels=list(map(str, own.index)))
+        for group, own in places.groupby(found.clusters)
+    ]
+    sought = [marks.line([], [], INK, "nearest"), marks.points([], [], INK, "sought", width=13)]
+    return Chart([*dots, *sought], Axis("none"), Axis("none"), 340, has_legend=False)
+
+
+def _nearest(found: SeriesGroups) -> list[tuple[str, list[tuple[int, float]]]]:
+    """Each grouped series' name, and those that it correlates with most, as (place in this list, correlation)."""
+    nearest = []
+    for name, row in zip(found.clusters.index, found.correlation, strict=True):
+        best = np.argpartition(-row, min(NEIGHBOURS, len(row) - 1))[:NEIGHBOURS]
+        best = best[np.argsort(-row[best])]
+        nearest.append((str(name), [(int(n), round(float(row[n]), 2)) for n in best if row[n] > 0]))
+    return nearest

@@ -1,12 +1,14 @@
 """The page of a project's search: every try in order, and the best of them."""
 
+import numpy as np
 import pandas as pd
 
-from backtester.report.canvas import PALETTE, Chart, as_whole_numbers, canvas
+from backtester.report import marks
+from backtester.report.canvas import PALETTE, Axis, Chart
 from backtester.report.pages import render
 
 TABLE_ROWS = 200
-MOST_SHAPES = 500  # more dots than this are drawn as one picture, which keeps the page small
+CROWD = 500  # more dots than this are drawn smaller
 KIND_COLOURS = {"run": PALETTE[0], "sweep": PALETTE[2], "signal": PALETTE[4]}
 
 
@@ -30,16 +32,12 @@ def _by_try(tries: pd.DataFrame, figure: str) -> Chart | None:
     known = tries.dropna(subset=figure)
     if known.empty:
         return None
-    crowded = len(known) > MOST_SHAPES
-    with canvas(wide=True, bottom=0.65) as (chart, axes):
-        for kind, each in known.groupby("kind"):
-            colour = chart.legend[kind.capitalize()] = KIND_COLOURS[kind]
-            size, alpha = (4, 0.4) if crowded else (18, 0.8)
-            axes.scatter(each["number"], each[figure], size, colour, alpha=alpha, linewidths=0, rasterized=crowded)
-        axes.step(known["number"], known[figure].cummax(), where="post", color=PALETTE[1])
-        chart.legend["Best so far"] = PALETTE[1]
-        axes.update_datalim([(tries["number"].min(), 0), (tries["number"].max(), 0)])
-        axes.autoscale_view()
-        axes.set_xlabel("Try")
-        as_whole_numbers(axes.xaxis)
-    return chart
+    width = 3 if len(known) > CROWD else 7
+    dots = [
+        marks.points(each["number"], each[figure], KIND_COLOURS[kind], kind.capitalize(), width, opacity=0.75)
+        for kind, each in known.groupby("kind")
+    ]
+    records = known[~known[figure].cummax().duplicated()]
+    steps = np.r_[records["number"].repeat(2)[1:], tries["number"].max()], records[figure].repeat(2)
+    best = marks.line(*steps, PALETTE[1], "Best so far", width=1.6)
+    return Chart([marks.rule("y", 0), *dots, best], Axis("whole", "Try"))

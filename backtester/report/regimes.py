@@ -3,8 +3,8 @@
 import pandas as pd
 
 from backtester.evaluation.structure import RegimeMetrics
-from backtester.report import charts
-from backtester.report.canvas import as_percent, canvas, regime_colour
+from backtester.report import charts, marks
+from backtester.report.canvas import Axis, Chart, regime_colour
 from backtester.report.formats import number, percent, text_table, words
 from backtester.report.pages import render
 
@@ -30,24 +30,14 @@ def regimes_summary(metrics: RegimeMetrics) -> str:
 
 def regimes_report(days: pd.DataFrame, metrics: RegimeMetrics) -> str:
     trace = pd.DataFrame(metrics.trace.dump(), dtype=float)
-    with canvas(height=3.4) as (scatter, axes):
-        for name in metrics.regimes:
-            own = days[days["regime"] == name]
-            axes.plot(
-                own["return"],
-                own["volatility"],
-                ".",
-                markersize=3,
-                color=regime_colour(name),
-                rasterized=True,
-            )
-            scatter.legend[words(name).capitalize()] = regime_colour(name)
-        axes.set(xlabel="the day's return", ylabel="5-day volatility")
-        as_percent(axes.xaxis)
-        as_percent(axes.yaxis)
+    dots = [
+        marks.points(own["return"], own["volatility"], regime_colour(name), words(name).capitalize(), width=3)
+        for name in metrics.regimes
+        for own in [days[days["regime"] == name]]
+    ]
     figures = {
         "price": charts.growth(days[["close"]].rename(columns=str.capitalize), regimes=days["regime"]),
-        "scatter": scatter,
+        "scatter": Chart(dots, Axis("percent", "the day's return"), Axis("percent", "5-day volatility"), 280),
         "elbow": charts.by_k(trace, "inertia", metrics.elbow_k),
         "silhouette": charts.by_k(trace, "silhouette", metrics.k),
     }

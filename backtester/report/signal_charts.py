@@ -1,16 +1,15 @@
 """The charts of a study of signals."""
 
-import numpy as np
 import pandas as pd
 
-from backtester.report.canvas import BAND, INK, PALETTE, Chart, as_dates, canvas
-from backtester.report.charts import growth
+from backtester.report import marks
+from backtester.report.canvas import BAND, PALETTE, Axis, Chart, named
+from backtester.report.charts import DATES, growth
 from backtester.report.formats import number
 from backtester.studying.figures import Choice, Detail
 
 WEIGHTINGS = {"equal": "Equal", "market_cap": "By cap"}
 ICS = {"rank_ic": "Rank IC", "specific_ic": "Specific IC"}
-LABELLED_CELLS = 12  # signals, up to which correlations are written out
 
 
 def of_signal(detail: Detail, ics: pd.DataFrame, spreads: pd.DataFrame) -> dict[str, Chart | None]:
@@ -23,28 +22,19 @@ def of_signal(detail: Detail, ics: pd.DataFrame, spreads: pd.DataFrame) -> dict[
 
 
 def correlations(table: dict[str, dict[str, float]]) -> Chart:
-    values, names = pd.DataFrame(table).to_numpy(), [name[:28] for name in table]
-    with canvas(wide=True, height=min(2.8 + 0.17 * len(names), 12), left=1.9, bottom=1.7) as (chart, axes):
-        axes.imshow(values, aspect="auto", cmap="RdBu", vmin=-1, vmax=1, interpolation="none")
-        if len(names) <= LABELLED_CELLS:
-            for (row, column), value in np.ndenumerate(values):
-                ink = "white" if abs(value) > 0.6 else INK
-                axes.text(column, row, number(value), ha="center", va="center", color=ink)
-        axes.set_xticks(range(len(names)), names, rotation=60, ha="right", rotation_mode="anchor")
-        axes.set_yticks(range(len(names)), names)
-        axes.grid(False)
-        chart.legend = {"-1": "#67001f", "0": "#f7f7f7", "1": "#053061"}
-    return chart
+    """Signals x signals. The columns go by number, as names would not fit under them."""
+    drawn, key = marks.cells(pd.DataFrame(table, dtype=float).to_numpy(), -1, 1, number)
+    columns = named([str(n) for n in range(1, len(table) + 1)], "signal, numbered as in the rows")
+    rows = named([f"{n}. {name}" for n, name in enumerate(table, 1)], flipped=True)
+    return Chart(drawn, columns, rows, max(160, 20 * len(table)), key)
 
 
 def _running_sums(ics: pd.DataFrame) -> Chart:
-    with canvas(wide=True) as (chart, axes):
-        for (name, label), colour in zip(ICS.items(), PALETTE, strict=False):
-            axes.plot(ics.index.to_numpy(), ics[name].cumsum().ffill().to_numpy(), color=colour)
-            chart.legend[label] = colour
-        axes.axhline(0, color=INK, linewidth=0.8)
-        as_dates(axes, most=9)
-    return chart
+    drawn = [
+        marks.line(ics.index, ics[name].cumsum().ffill(), colour, label, width=1.6)
+        for (name, label), colour in zip(ICS.items(), PALETTE, strict=False)
+    ]
+    return Chart([marks.rule("y", 0), *drawn], DATES)
 
 
 def _choices(choices: list[Choice]) -> Chart:
@@ -57,15 +47,11 @@ def _choices(choices: list[Choice]) -> Chart:
             "schedule": [each.schedule.capitalize() for each in choices],
         }
     )
-    ts = np.array([each.t for each in choices])
+    ts = [each.t for each in choices]
+    drawn = [marks.zone("x", -2, 2, BAND, "Within 2 of zero")]
     labels: list[str] = []
-    with canvas(wide=True, height=3.2, left=1.2) as (chart, axes):
-        axes.axvspan(-2, 2, color=BAND, alpha=0.4, linewidth=0)
-        for (_, taken), colour in zip(options.items(), PALETTE, strict=False):
-            rows, names = pd.factorize(taken)
-            axes.plot(ts, len(labels) + rows, "o", color=colour, alpha=0.55, markersize=5, markeredgewidth=0)
-            labels += list(names)
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set(xlabel="t of the spread", ylim=(len(labels) - 0.5, -0.5))
-        chart.legend = {"Within 2 of zero": BAND}
-    return chart
+    for (_, taken), colour in zip(options.items(), PALETTE, strict=False):
+        rows, names = pd.factorize(taken)
+        drawn.append(marks.points(ts, len(labels) + rows, colour, width=7, opacity=0.75))
+        labels += list(names)
+    return Chart(drawn, Axis(title="t of the spread"), named(labels, flipped=True))

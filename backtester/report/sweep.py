@@ -7,7 +7,8 @@ import pandas as pd
 
 from backtester.evaluation.luck import Band
 from backtester.evaluation.statement import Statement
-from backtester.report.canvas import BAND, GREY, INK, PALETTE, Chart, as_percent, canvas
+from backtester.report import marks
+from backtester.report.canvas import BAND, INK, PALETTE, Axis, Chart, named
 from backtester.report.formats import number, percent, text_table
 from backtester.report.forwarding import without_folders
 from backtester.report.opening import opening, summary
@@ -77,62 +78,34 @@ def _judged(table: pd.DataFrame, metrics: SweepMetrics) -> pd.DataFrame:
 def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metrics: SweepMetrics) -> Chart:
     places = table[key].map(values.index)
     means = table[figure].groupby(places).mean()
-    with canvas(bottom=0.6) as (chart, axes):
-        axes.scatter(places, table[figure], s=12, color=PALETTE[0], alpha=0.35, linewidths=0, zorder=3)
-        ordered = not all(isinstance(value, str | bool) for value in values)
-        axes.plot(means.index, means, "o-" if ordered else "o", color=PALETTE[0], markersize=4, zorder=4)
-        chart.legend = {"Mean": PALETTE[0], "Each trial": PALETTE[0] + "59"}
-        band = getattr(metrics.luck, figure, None)
-        if figure == "rank_ic":
-            error = (table["rank_ic"] / table["rank_ic_t"]).median()
-            band = Band(low=-Z_90 * error, median=0, high=Z_90 * error)
-        if band and not np.isnan(band.low):
-            axes.axhspan(band.low, band.high, color=BAND, alpha=0.6, linewidth=0)
-            chart.legend["Luck, 5th to 95th percentile"] = BAND
-        if np.isfinite(baseline := getattr(metrics.baseline, figure, np.nan)):
-            axes.axhline(baseline, color=INK, linestyle="--", linewidth=0.9)
-            chart.legend["The best trial's baseline"] = INK
-        choices = {k: count for k, count in metrics.silhouette_choice.items() if k in values}
-        if key == metrics.silhouette_setting and choices:
-            axes.margins(y=0.15)
-            for k, count in choices.items():
-                axes.text(
-                    values.index(k),
-                    0.02,
-                    count,
-                    transform=axes.get_xaxis_transform(),
-                    ha="center",
-                    color=PALETTE[1],
-                    weight="bold",
-                )
-            chart.legend["Decisions at which silhouette chose that value"] = PALETTE[1]
-        _name_places(axes.xaxis, key, values)
-        axes.set_xlim(-0.5, len(values) - 0.5)
-        if figure == "cagr":
-            as_percent(axes.yaxis)
-    return chart
+    drawn = []
+    band = getattr(metrics.luck, figure, None)
+    if figure == "rank_ic":
+        error = (table["rank_ic"] / table["rank_ic_t"]).median()
+        band = Band(low=-Z_90 * error, median=0, high=Z_90 * error)
+    if band and not np.isnan(band.low):
+        drawn.append(marks.zone("y", band.low, band.high, BAND, "Luck, 5th to 95th percentile"))
+    if np.isfinite(baseline := getattr(metrics.baseline, figure, np.nan)):
+        drawn.append(marks.rule("y", baseline, INK, "The best trial's baseline"))
+    if len(table) > len(means):
+        drawn.append(marks.points(places, table[figure], PALETTE[11], "Each trial"))
+    if not all(isinstance(value, str | bool) for value in values):
+        drawn.append(marks.line(means.index, means, PALETTE[0], "Mean"))
+    drawn.append(marks.points(means.index, means, PALETTE[0], "Mean", width=7))
+    choices = {values.index(k): str(count) for k, count in metrics.silhouette_choice.items() if k in values}
+    if key == metrics.silhouette_setting and choices:
+        name = "Decisions at which silhouette chose that value"
+        drawn.append(marks.notes(list(choices), list(choices.values()), PALETTE[1], name))
+    return Chart(drawn, _settings(key, values), Axis("percent" if figure == "cagr" else "number"))
 
 
 def _heat_map(table: pd.DataFrame, varied: dict[str, list[Any]], figure: str) -> Chart:
     (across, columns), (down, rows) = list(varied.items())[:2]
     places = [table[down].map(rows.index), table[across].map(columns.index)]
     means = table[figure].groupby(places).mean().unstack().to_numpy()
-    show = percent if figure == "cagr" else number
-    with canvas(height=3.4, left=1.1, bottom=0.6) as (chart, axes):
-        image = axes.imshow(means, aspect="auto", cmap="Blues", origin="lower", interpolation="none")
-        if len(columns) <= 8 and len(rows) <= 16:
-            for (row, column), value in np.ndenumerate(means):
-                ink = GREY if np.isnan(value) else "white" if image.norm(value) > 0.6 else INK
-                axes.text(column, row, show(value), ha="center", va="center", color=ink, fontsize=8)
-        _name_places(axes.xaxis, across, columns)
-        _name_places(axes.yaxis, down, rows)
-        axes.grid(False)
-        chart.legend = {show(np.nanmin(means)): "#f7fbff", show(np.nanmax(means)): "#08306b"}
-    return chart
+    drawn, key = marks.cells(means, np.nanmin(means), np.nanmax(means), percent if figure == "cagr" else number)
+    return Chart(drawn, _settings(across, columns), _settings(down, rows), key=key)
 
 
-def _name_places(axis: Any, key: str, values: list[Any]) -> None:
-    names = [without_folders(str(value))[-14:] for value in values]
-    step = -(-sum(len(name) + 1 for name in names) // 55)
-    axis.set_ticks(range(0, len(values), step), names[::step])
-    axis.set_label_text(key)
+def _settings(key: str, values: list[Any]) -> Axis:
+    return named([without_folders(str(value)) for value in values], key)

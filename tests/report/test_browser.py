@@ -73,10 +73,6 @@ def test_the_report_works(visit, result):
     amounts = [float(text.replace(",", "")) for text in column("moves", 7)]
     assert amounts == sorted(amounts) and amounts[0] < 0
 
-    plot = page.locator(".plot").first
-    plot.hover(position={"x": plot.bounding_box()["width"] - 3, "y": 50})
-    assert f"2024-12-31\nStrategy: {result.equity['strategy'].iloc[-1]:,.0f}" in plot.locator(".tooltip").inner_text()
-
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 

@@ -31,29 +31,5 @@ function sortKey(text) {
   return figure ? figure[1] * (UNITS[figure[2]] ?? 1) : text;
 }
 
-// Charts over time show their values under the pointer.
-for (const source of document.querySelectorAll("script.hover")) {
-  const { left, right, days, series } = JSON.parse(source.textContent);
-  const plot = source.parentNode;
-  const [cursor, tooltip] = ["cursor", "tooltip"].map((className) =>
-    plot.appendChild(Object.assign(document.createElement("div"), { className, hidden: true })),
-  );
-  const show = (event) => {
-    const box = plot.getBoundingClientRect();
-    const across = Math.min(Math.max((event.clientX - box.left) / box.width, left), right);
-    const day = days[0] + ((across - left) / (right - left)) * (days.at(-1) - days[0]);
-    const at = Math.max(days.findLastIndex((each) => each <= day + 0.5), 0);
-    const lines = series.map(([name, values]) => `${name}: ${values[at].toLocaleString("en")}`);
-    tooltip.textContent = [new Date(days[at] * 864e5).toISOString().slice(0, 10), ...lines].join("\n");
-    cursor.hidden = tooltip.hidden = false;
-    cursor.style.left = `${100 * across}%`;
-    const x = across * box.width;
-    tooltip.style.left = `${across > 0.5 ? Math.max(x - tooltip.offsetWidth - 8, 0) : x + 8}px`;
-  };
-  plot.addEventListener("pointermove", show);
-  plot.addEventListener("pointerdown", show);
-  plot.addEventListener("mouseleave", () => (cursor.hidden = tooltip.hidden = true));
-}
-
 // Paper cannot be clicked open.
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
