@@ -49,7 +49,7 @@ def verdict(
         headline=headline.value,
         sentence=as_sentence(_meaning(evidence, wider)),
         alarms=[as_sentence(sign) for sign in leak],
-        evidence=[_returns(metrics), *map(as_sentence, _tests(evidence))],
+        evidence=[*_returns(metrics), *map(as_sentence, _tests(evidence))],
         caveats=[as_sentence(clause) for clause in (*weaknesses, coverage)],
     )
     return Verdict(
@@ -92,7 +92,7 @@ def _tests(evidence: Evidence) -> list[str]:
     def reads(name: str, ic: Estimate) -> str:
         if isnan(ic.error):
             return f"{name} cannot be tested"
-        return f"{name} of {ic.mean:.3f} is {'' if ic.passes else 'not '}reliably above zero (t = {ic.t:.1f})"
+        return f"{name} of {ic.mean:z.3f} (t = {ic.t:z.1f}) is {'' if ic.passes else 'not '}reliably above zero"
 
     p = evidence.luck_p_value
     luck = (
@@ -117,27 +117,28 @@ def _signs_of_a_leak(evidence: Evidence, metrics: Measurements) -> Iterator[str]
             yield f"{sign} is a leak until shown otherwise, so run `backtester audit`"
 
 
-def _returns(metrics: Measurements) -> str:
+def _returns(metrics: Measurements) -> list[str]:
     if metrics.strategy.ruined_on:
-        return f"It was ruined on {metrics.strategy.ruined_on}: the account reached zero, and was closed."
+        return [f"It was ruined on {metrics.strategy.ruined_on}: the account reached zero, and was closed."]
     own, baseline = metrics.strategy.cagr, metrics.baseline.cagr
     if not (isfinite(own) and isfinite(baseline)):
-        return "The run is too short for a yearly return."
+        return ["The run is too short for a yearly return."]
     bounds = metrics.intervals
-    sentence = f"It earned {own:.1%} a year against {baseline:.1%} for {metrics.baseline.words}"
-    sentence += _lead(bounds.lead_over_baseline if bounds else None)
+    lead = _lead(bounds.lead_over_baseline if bounds else None)
+    lines = [f"It earned {own:z.1%} a year against {baseline:z.1%} for {metrics.baseline.words}{lead}."]
     if metrics.scored_names and metrics.baseline.words != "cash":
-        sentence += f", and {metrics.scored_names.cagr:.1%} for those that it scored"
-        sentence += _lead(bounds.lead_over_scored_names if bounds else None)
+        lead = _lead(bounds.lead_over_scored_names if bounds else None)
+        lines.append(f"The baseline is {metrics.scored_names.cagr:z.1%} for those that it scored{lead}.")
     if metrics.benchmark:
-        sentence += f". {metrics.data.benchmark_name or 'The benchmark'} earned {metrics.benchmark.cagr:.1%}"
-    return sentence + "."
+        name = f", {metrics.data.benchmark_name}," if metrics.data.benchmark_name else ""
+        lines.append(f"The benchmark{name} earned {metrics.benchmark.cagr:z.1%}.")
+    return lines
 
 
 def _lead(bounds: Bounds | None) -> str:
     if bounds is None:
         return ""
-    return f" (95% interval for the lead: {100 * bounds.cagr[0]:+.1f} to {100 * bounds.cagr[1]:+.1f} points)"
+    return f" (95% interval for the lead: {100 * bounds.cagr[0]:+z.1f} to {100 * bounds.cagr[1]:+z.1f} points)"
 
 
 def _weaknesses(metrics: Measurements, decisions: pd.DataFrame, min_coverage: float) -> Iterator[str]:

@@ -27,12 +27,14 @@ HEADLINES = {  # the first position that any figure has decides
 
 
 def reveal_summary(name: str, metrics: RevealMetrics) -> str:
-    table = text_table(pd.DataFrame(_rows(metrics), columns=HEADERS))
+    table = text_table(pd.DataFrame([*([*row, "", ""] for row in _periods(metrics)), *_rows(metrics)], columns=HEADERS))
     return summary(f"Reveal of {name} from {metrics.holdout}", _opening(metrics), [table], metrics.provenance.simulated)
 
 
 def reveal_report(name: str, config: str, metrics: RevealMetrics, equity: pd.DataFrame) -> str:
     values = equity.set_index("date")
+    sealed = values[pd.Timestamp(metrics.sealed.start) :]
+    level = (values.iloc[0] / sealed.iloc[0]).where(sealed.iloc[0] > 0, 0)  # so that neither line has a head start
     return render(
         "reveal.html",
         name=name,
@@ -41,20 +43,25 @@ def reveal_report(name: str, config: str, metrics: RevealMetrics, equity: pd.Dat
         simulated=metrics.provenance.simulated,
         headers=HEADERS,
         rows=_rows(metrics),
+        periods=_periods(metrics),
         statement=_opening(metrics),
-        sealed=charts.growth(values[pd.Timestamp(metrics.sealed.start) :]),
+        sealed=charts.growth(sealed * level),
         whole=charts.growth(values),
     )
 
 
-def _rows(metrics: RevealMetrics) -> list[list[str]]:
+def _periods(metrics: RevealMetrics) -> list[list[str]]:
     spans = metrics.earlier, metrics.sealed
-    rows = [
-        ["From the close of", *(str(span.start) for span in spans), "", ""],
-        ["To", *(str(span.end) for span in spans), "", ""],
-        ["Years", *(number(span.years, ".1f") for span in spans), "", ""],
-        ["Decisions with an IC", *(f"{span.decisions:,}" for span in spans), "", ""],
+    return [
+        ["From the close of", *(str(span.start) for span in spans)],
+        ["To", *(str(span.end) for span in spans)],
+        ["Years", *(number(span.years, ".1f") for span in spans)],
+        ["Decisions with an IC", *(f"{span.decisions:,}" for span in spans)],
     ]
+
+
+def _rows(metrics: RevealMetrics) -> list[list[str]]:
+    rows = []
     for key, (title, spec) in FIGURES.items():
         each: Prediction = getattr(metrics, key)
         interval = " to ".join(number(bound, spec) for bound in each.interval) if each.position else MISSING
@@ -98,9 +105,14 @@ def _verdict(metrics: RevealMetrics) -> Statement:
         if names := ", ".join(title for title, each in figures.items() if each.position == position):
             lead = f"{position.capitalize()} what the earlier years predicted" if position else "Undefined"
             lines[position] = f"{lead}: {names}."
-    wide = ", ".join(title for title, each in figures.items() if each.position == "within" and each.too_wide)
+    wide = [title for title, each in figures.items() if each.position == "within" and each.too_wide]
+    if len(wide) == len(figures):
+        return Statement(
+            headline="The predictions are too wide to tell",
+            sentence="Every figure lies within what the earlier years predicted, but so does 0.",
+        )
     return Statement(
         headline="The sealed years were mixed" if {"below", "above"} <= set(lines) else HEADLINES[next(iter(lines))],
-        sentence=f"For these the interval is too wide to tell, as 0 is within it too: {wide}." * bool(wide),
+        sentence=f"Too wide to tell, as 0 is within the interval too: {', '.join(wide)}." * bool(wide),
         evidence=list(lines.values()),
     )

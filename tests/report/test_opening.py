@@ -11,10 +11,17 @@ from markupsafe import Markup
 import backtester
 from backtester import Dataset
 from backtester.data.cutting import sealed
+from backtester.evaluation.holdout import Prediction
 from backtester.report.contents import with_contents
+from backtester.report.reveal import reveal_summary
 
 FORMATS = Path(__file__).parents[1] / "formats"
 NAME = "<b>S&P</b> $x$"
+
+
+@pytest.fixture(scope="module")
+def revealed():
+    return backtester.reveal(Noise(), small_market(), holdout="2024-01-01", jobs=1).figures
 
 
 def read(result):
@@ -72,3 +79,19 @@ def test_a_rerun_matches_whatever_the_benchmark_is_called():
 def test_a_results_folder_is_not_taken_for_a_config():
     with pytest.raises(backtester.InputError, match=r"is a folder, not a config.*result-2.config\.toml"):
         backtester.reveal(FORMATS / "result-2")
+
+
+@pytest.mark.parametrize(
+    ("figures", "low", "headline"),
+    [
+        ((2, 2), 1, "within the predicted range"),
+        ((2, 2), -1, "too wide to tell"),
+        ((-2, 2), -1, "worse than"),
+        ((4, 2), 1, "better than"),
+        ((4, 0), 1, "mixed"),
+    ],
+)
+def test_a_reveal_claims_no_more_than_its_intervals_show(revealed, figures, low, headline):
+    first, rest = (Prediction.of(2, figure, (low, 3)) for figure in figures)
+    changes = {"too_short": False, "rank_ic": first, "cagr": rest, "sharpe": rest, "lead": rest}
+    assert headline in reveal_summary("idea", revealed.model_copy(update=changes)).split("\n\n")[1].split(".")[0]

@@ -241,6 +241,7 @@ def test_the_finding_says_when_a_signal_is_a_known_one_again():
     rank = Estimate.of(np.random.default_rng(0).normal(0.05, 0.1, 200))
     nothing = Beyond(correlations={"momentum": 1.0}, ic=0.0, ic_t=0.1, alpha=0.0, alpha_t=0.0)
     assert "nothing is shown beyond momentum" in finding(rank, rank, 0.001, 16, 200, False, None, nothing).sentence
-    assert "towards low beta" in finding(
-        rank, Estimate.of(np.tile([0.1, -0.1], 100)), 0.001, 16, 200, False, "low beta", None
+    assert (
+        "towards low beta"
+        in finding(rank, Estimate.of(np.tile([0.1, -0.1], 100)), 0.001, 16, 200, False, "low beta", None).headline
     )
