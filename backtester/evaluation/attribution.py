@@ -48,19 +48,22 @@ def attribution(equity: pd.DataFrame, daily_rate: np.ndarray, factors: pd.DataFr
 
 
 def _regress(excess: pd.Series, factors: pd.DataFrame) -> Regression | None:
-    from statsmodels.regression.linear_model import OLS
+    from statsmodels.stats.sandwich_covariance import S_hac_simple  # its OLS takes half a second to import
 
     factors = factors.loc[:, factors.std() > NO_VARIANCE].dropna()
     excess = excess[factors.index]
     if factors.empty or len(factors) < MIN_DAYS or excess.std() < NO_VARIANCE:
         return None
     design = np.column_stack([np.ones(len(factors)), factors])
-    fit = OLS(excess.to_numpy(), design).fit(cov_type="HAC", cov_kwds={"maxlags": HAC_LAGS})
-    t = fit.params / np.where(fit.bse > NO_VARIANCE, fit.bse, np.nan)
+    solver = np.linalg.pinv(design)
+    slopes = solver @ excess.to_numpy()
+    residuals = excess.to_numpy() - design @ slopes
+    errors = np.sqrt(np.diag(S_hac_simple(solver.T * residuals[:, None], HAC_LAGS)))
+    t = slopes / np.where(errors > NO_VARIANCE, errors, np.nan)
     return Regression(
-        alpha=fit.params[0] * year_length(excess.index),
+        alpha=slopes[0] * year_length(excess.index),
         alpha_t=t[0],
-        r_squared=fit.rsquared,
+        r_squared=1 - residuals.var() / excess.var(ddof=0),
         days=len(factors),
-        loadings={name: Loading(value=fit.params[n], t=t[n]) for n, name in enumerate(factors, start=1)},
+        loadings={name: Loading(value=slopes[n], t=t[n]) for n, name in enumerate(factors, start=1)},
     )

@@ -42,13 +42,23 @@ def _group_stability(decisions: list[Decision]) -> list[float]:
     stability, previous = [], None
     for decision in decisions:
         groups = decision.diagnostics.columns.get(GROUP)
-        stability.append(np.nan if groups is None or previous is None else _agreement(groups, previous))
+        stability.append(np.nan if groups is None or previous is None else agreement(groups, previous))
         previous = groups
     return stability
 
 
-def _agreement(first: pd.Series, second: pd.Series) -> float:
-    from sklearn.metrics import adjusted_rand_score
+def agreement(first: pd.Series, second: pd.Series) -> float:
+    """(Pairs together in both - those expected by chance) / (the mean of the pairs together in each - the same)."""
+    ours, theirs = (pd.factorize(groups)[0] for groups in first.dropna().align(second.dropna(), join="inner"))
+    if not len(ours):
+        return np.nan
+    both, in_ours, in_theirs, every = map(_pairs_together, (ours * len(ours) + theirs, ours, theirs, 0 * ours))
+    if both == in_ours == in_theirs:
+        return 1.0
+    expected = in_ours * in_theirs / every
+    return (both - expected) / ((in_ours + in_theirs) / 2 - expected)
 
-    both = first.dropna().align(second.dropna(), join="inner")
-    return adjusted_rand_score(*(pd.factorize(groups)[0] for groups in both)) if len(both[0]) else np.nan
+
+def _pairs_together(groups: np.ndarray) -> int:
+    sizes = np.unique(groups, return_counts=True)[1]
+    return int(sizes @ (sizes - 1)) // 2

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.data.spacing import year_length
-from backtester.evaluation.performance import cagr, daily_returns, sharpe
+from backtester.evaluation.performance import annualised, cagr, daily_returns
 from backtester.record import OMITTED_IF_NONE, Figure, Record
 
 SAMPLES = 1000
@@ -31,20 +31,18 @@ class Intervals(Bounds):
 
 def intervals(equity: pd.DataFrame, daily_rate: np.ndarray, seed: int) -> Intervals | None:
     """Percentile intervals for the strategy's Sharpe and CAGR, and for its lead in each over every baseline."""
-    from arch.bootstrap import StationaryBootstrap
-
     names = [name for name in ("strategy", "equal_weight", "baseline", "benchmark", "scored_names") if name in equity]
     returns = daily_returns(equity[names]).T
     if returns.shape[1] < 2 * MEAN_BLOCK_DAYS:
         return None
-    excess, year = returns - daily_rate, year_length(equity.index)
-
-    def figures(days: np.ndarray) -> np.ndarray:
-        growth = (1 + returns.take(days, axis=1)).prod(axis=1)
-        return np.concatenate([sharpe(excess.take(days, axis=1).T, year), growth])
-
-    draws = StationaryBootstrap(MEAN_BLOCK_DAYS, np.arange(len(daily_rate)), seed=seed).apply(figures, SAMPLES)
-    sharpes, cagrs = draws[:, : len(names)], cagr(draws[:, len(names) :], equity.index)
+    excess, days = returns - daily_rate, len(daily_rate)
+    centre = excess.mean(axis=1, keepdims=True)  # taken out, so that a variance is no difference of large numbers
+    is_ruin = returns <= -1
+    terms = np.vstack([excess - centre, (excess - centre) ** 2, np.log1p(returns * ~is_ruin), is_ruin])
+    sums, squares, log_growth, ruins = np.split(resampled_sums(terms.T, seed), 4, axis=1)
+    deviations = np.sqrt(np.maximum(squares - sums**2 / days, 0) / (days - 1))
+    sharpes = annualised(centre.T + sums / days, deviations, year_length(equity.index))
+    cagrs = cagr(np.exp(log_growth) * (ruins == 0), equity.index)
 
     def bounds(values: np.ndarray) -> tuple[float, float]:
         low, high = pd.Series(values).quantile([(1 - LEVEL) / 2, (1 + LEVEL) / 2])
@@ -57,3 +55,19 @@ def intervals(equity: pd.DataFrame, daily_rate: np.ndarray, seed: int) -> Interv
         for n, name in enumerate(names[1:], start=1)
     }
     return Intervals(level=LEVEL, sharpe=bounds(sharpes[:, 0]), cagr=bounds(cagrs[:, 0]), **leads)
+
+
+def resampled_sums(values: np.ndarray, seed: int) -> np.ndarray:
+    """Samples x columns: the sums of days x columns over each draw of Politis and Romano's stationary bootstrap.
+
+    A block's sum is a difference of running totals, so a draw costs its blocks and not its days.
+    """
+    days, random = len(values), np.random.default_rng(seed)
+    totals = np.vstack([np.zeros(values.shape[1]), values, values]).cumsum(axis=0)  # twice, as a block may wrap round
+    sums = np.empty((SAMPLES, values.shape[1]))
+    for sample in sums:
+        firsts, begins_block = random.integers(days, size=days), random.random(days) <= 1 / MEAN_BLOCK_DAYS
+        begins_block[0] = True
+        places = np.flatnonzero(begins_block)
+        sample[:] = (totals[firsts[places] + np.diff(places, append=days)] - totals[firsts[places]]).sum(axis=0)
+    return sums

@@ -43,7 +43,7 @@ def cagr(growth: Any, dates: pd.DatetimeIndex) -> Any:
 
 def sharpe(excess: np.ndarray, year: int) -> Any:
     """Mean daily excess return over its sample deviation, times the root of `year`, in trading days."""
-    return _annualised(excess.mean(axis=0), deviation(excess), year)
+    return annualised(excess.mean(axis=0), deviation(excess), year)
 
 
 def deviation(returns: np.ndarray) -> Any:
@@ -66,7 +66,7 @@ def performance(values: pd.Series, daily_rate: Any = 0.0) -> Performance:
         sharpe=sharpe(excess, year),
         max_drawdown=worst,
         volatility=deviation(returns) * np.sqrt(year),
-        sortino=_annualised(excess.mean(), np.sqrt(np.mean(np.minimum(excess, 0) ** 2)), year),
+        sortino=annualised(excess.mean(), np.sqrt(np.mean(np.minimum(excess, 0) ** 2)), year),
         calmar=growth / -worst if worst < -NO_VARIANCE else np.nan,
         hit_rate=(months > NO_VARIANCE).mean(),
         final_value=values.iloc[-1],
@@ -82,5 +82,6 @@ def period_returns(values: Any, period: str) -> Any:
     return closes / opens - 1
 
 
-def _annualised(mean: Any, spread: Any, year: int) -> Any:
+def annualised(mean: Any, spread: Any, year: int) -> Any:
+    """A daily mean over a daily spread, times the root of `year`. NaN without any spread."""
     return mean / np.where(spread > NO_VARIANCE, spread, np.nan) * np.sqrt(year)
