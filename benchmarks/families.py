@@ -11,7 +11,7 @@ import numpy as np
 from backtester import Dataset
 from backtester.config import Config
 from backtester.evaluation.inference import Estimate
-from backtester.evaluation.panel import Panel, centred_ranks
+from backtester.evaluation.panel import Panel, centred_ranks, rank_correlations
 from backtester.scoring.timeline import Timeline
 from backtester.studying.family import SIGNIFICANT, adjusted
 
@@ -42,7 +42,7 @@ if __name__ == "__main__":
     plain = corrected = 0
     for seed in range(families):
         signals = worthless(panel, traits, np.random.default_rng(seed))
-        p_values = [Estimate.of(panel.rank_ics(scores, panel.returns)).p_value for scores in signals]
+        p_values = [Estimate.of(rank_correlations(scores, panel.returns)).p_value for scores in signals]
         plain += min(p_values) < SIGNIFICANT
         corrected += adjusted(p_values).min() < SIGNIFICANT
     print(f"Of {families} families, {plain} have a discovery before the correction, and {corrected} after it.")

@@ -8,7 +8,7 @@ import pandas as pd
 
 import backtester
 from backtester.evaluation.inference import LEVEL, Estimate
-from backtester.evaluation.panel import Panel, centred_ranks
+from backtester.evaluation.panel import Panel, centred_ranks, rank_correlations
 from backtester.logbook.survival import p_of_best, trace_of
 
 MARKETS, RESEARCHERS, TRIES = 10, 100, 40
@@ -36,7 +36,7 @@ def research(panel: Panel, ic: float, copies: bool, seed: int) -> dict[str, floa
     random = np.random.default_rng(seed)
     idea = worthless(panel, random) + ic * np.sqrt(12) * np.nan_to_num(centred_ranks(panel.returns))
     scores = (idea + TWEAK * worthless(panel, random) if copies else worthless(panel, random) for _ in range(TRIES))
-    ics = [pd.Series(panel.rank_ics(each, panel.returns), panel.dates) for each in scores]
+    ics = [pd.Series(rank_correlations(each, panel.returns), panel.dates) for each in scores]
     estimates, traces = [Estimate.of(each) for each in ics], [trace_of(each) for each in ics]
     best = max(estimates, key=lambda estimate: estimate.t)
     return {

@@ -63,7 +63,7 @@ def audit(
     cache: bool = True,
     **changes: Any,
 ) -> Audit:
-    """Look for leaks. The arguments are those of `run`; the probes never use the cache."""
+    """Look for leaks. The arguments are those of `run`; the probes take only clusterings from the cache."""
     from joblib import cpu_count
 
     request = Request.of(config, data, settings, changes)

@@ -99,7 +99,7 @@ def repeat(original: Original, data: Data, jobs: int | None, cache: bool) -> Rer
     use = settings["strategy"]["use"]
     request = replace(Request.of(settings, data, None, original.changes), name=original.name)
     request.settings["strategy"]["use"] = restored(use, original.source)
-    result = result_of(request, jobs, cache)
+    result = result_of(request, request.config(), jobs, cache)
     sourceless = f"This result holds no source, so it was run with {use} as it is today, which may have changed."
     notes = [] if original.source else [sourceless]
     changed = dict(_changes(original.provenance, result.figures.provenance, result.dataset))

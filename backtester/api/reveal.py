@@ -68,7 +68,7 @@ def reveal(
         raise InputError(f"The sealed years cannot be run whole. {' '.join(whole.walk.notes)}")
     sealed = Stretch.of(whole, after=eve)
     predicted, notes = predictions(earlier, sealed), whole.walk.notes
-    provenance, resolved = Provenance.of(checked, whole.timeline.dataset), resolved_config(checked, strategy)
+    provenance, resolved = Provenance.of(checked, whole.timeline), resolved_config(checked, strategy)
     reveals, tries_that_saw = count_reveal(checked, provenance.simulated)
     figures = RevealMetrics(
         holdout=holdout,

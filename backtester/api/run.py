@@ -8,10 +8,11 @@ from backtester.api.request import Data, Request, Source
 from backtester.api.result import Result
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import open_session
+from backtester.config import Config
 from backtester.evaluation.metrics import evaluate
 from backtester.logbook.tries import Try, record
 from backtester.report.details import RunDetails
-from backtester.scoring.source import hash_of, source_of
+from backtester.scoring.source import source_of
 
 
 def run(
@@ -32,25 +33,25 @@ def run(
     changes: the same as keywords, as in `start="2008-01-01"` or `portfolio={"top": 20}`.
     """
     request = Request.of(config, data, settings, changes)
-    result = result_of(request, jobs, cache)
+    checked = request.config()
+    result = result_of(request, checked, jobs, cache)
     figures, ics = result.figures, result.decisions.set_index("date")["rank_ic"]
     origin, returns = (
         (result.config, result.source, figures.provenance),
         (figures.strategy.cagr, figures.strategy.sharpe),
     )
     tried = Try("run", result.name, *origin, figures.start, figures.end, ics, *returns)
-    standing = record([tried], request.config().project, figures.verdict.skill)
+    standing = record([tried], checked.project, figures.verdict.skill)
     return replace(result, figures=figures.model_copy(update={"search": standing}))
 
 
-def result_of(request: Request, jobs: int | None, cache: bool) -> Result:
-    checked = request.config()
+def result_of(request: Request, checked: Config, jobs: int | None, cache: bool) -> Result:
     with open_session(request.dataset, jobs, cache) as session:
         strategy = session.strategy(checked)
         source = source_of(strategy)
         done = session.backtest(checked, strategy)
     evaluation = evaluate(done)
-    provenance = evaluation.metrics.provenance.model_copy(update={"source_hash": hash_of(source)})
+    provenance = evaluation.metrics.provenance.with_source(source)
     return Result(
         name=request.name,
         config=resolved_config(checked, strategy),

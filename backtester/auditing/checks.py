@@ -13,7 +13,6 @@ from backtester.auditing.probes import Outcome, Probe, run_in_fresh_process
 from backtester.backtesting.backtest import Backtest
 from backtester.errors import InputError
 from backtester.progress import track
-from backtester.runtime.cache import Cache
 from backtester.scoring.loading import LoadedStrategy
 
 PROBED_DECISIONS = 3
@@ -35,11 +34,10 @@ def run_checks(backtest: Backtest, strategy: LoadedStrategy, jobs: int) -> tuple
     dates = pd.DatetimeIndex(scored)[np.unique(places)]
     run = Outcome({each.date: each.scores for each in backtest.walk.decisions if each.date in dates}, {}, {}, set())
     altered = [Probe(dates, "cut off"), Probe(dates, "scrambled")]
-    uncached = replace(strategy, context=replace(strategy.context, cache=Cache(enabled=False)), keep_state=True)
     dataset = copy.copy(backtest.timeline.dataset)  # it is pickled while this thread goes on using the original
 
     def run_probe(number: int, probe: Probe) -> Outcome:
-        return run_in_fresh_process(number, dataset, backtest.config, uncached, probe)
+        return run_in_fresh_process(number, dataset, backtest.config, replace(strategy, probed=True), probe)
 
     with ThreadPoolExecutor(jobs) as threads:
         running = threads.map(run_probe, (2, 3, 4), [*altered, Probe(dates[::-1])])

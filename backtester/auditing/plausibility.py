@@ -12,8 +12,7 @@ import pandas as pd
 from backtester.backtesting.backtest import Backtest
 from backtester.data.snapshot import Snapshot
 from backtester.evaluation.inference import Estimate, too_steady
-from backtester.evaluation.panel import Panel
-from backtester.evaluation.signal import correlation
+from backtester.evaluation.panel import Panel, rank_correlations
 
 MAX_MEAN_IC = 0.3  # real signals average under 0.1
 MAX_SINGLE_IC = 0.85  # volatility reaches about 0.7 in a crash
@@ -61,10 +60,10 @@ def _latest_daily(past: Snapshot) -> pd.DataFrame:
 
 
 def _rank_ics(table: pd.DataFrame, returns: pd.Series) -> Iterator[tuple[str, float, int]]:
-    following = returns.reindex(table.index).to_numpy()
-    for name, values in zip(table.columns, table.to_numpy(dtype=float, na_value=np.nan).T, strict=True):
-        if not np.isnan(ic := correlation(values, following)):
-            yield name, ic, int((~np.isnan(values)).sum())
+    values = table.to_numpy(dtype=float, na_value=np.nan).T.clip(max=np.finfo(float).max)  # infinity has a rank too
+    ics = rank_correlations(values, returns.reindex(table.index).to_numpy()[None])
+    counts = (~np.isnan(values)).sum(axis=1).tolist()
+    return (row for row in zip(table.columns, ics.tolist(), counts, strict=True) if not np.isnan(row[1]))
 
 
 def _too_steady(ics: pd.DataFrame) -> str | None:

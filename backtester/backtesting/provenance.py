@@ -4,12 +4,13 @@ import platform
 from importlib.metadata import version
 
 from backtester.config import Config
-from backtester.data.dataset import Dataset
 from backtester.defaults import DEMO
 from backtester.record import Record
 from backtester.runtime.literals import assignment
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.saved_settings import saved_settings
+from backtester.scoring.source import hash_of
+from backtester.scoring.timeline import Timeline
 
 FORMAT = 2  # of saved results
 
@@ -25,17 +26,21 @@ class Provenance(Record):
     fast: bool
 
     @classmethod
-    def of(cls, config: Config, dataset: Dataset) -> "Provenance":
+    def of(cls, config: Config, timeline: Timeline) -> "Provenance":
+        dataset = timeline.dataset
         packages = ["backtester", "numpy", "pandas", "scikit-learn", *["scikit-learn-intelex"] * config.fast]
         return cls(
             format=FORMAT,
             versions={"python": platform.python_version(), **{name: version(name) for name in packages}},
             data=dataset.name,
-            data_hash=dataset.fingerprint,
+            data_hash=timeline.data_hash,
             simulated=dataset.simulated,
             seed=config.seed,
             fast=config.fast,
         )
+
+    def with_source(self, source: dict[str, bytes]) -> "Provenance":
+        return self.model_copy(update={"source_hash": hash_of(source)})
 
 
 def resolved_config(config: Config, strategy: LoadedStrategy) -> str:

@@ -21,7 +21,7 @@ from backtester.runtime.context import Context
 from backtester.runtime.workers import Workers
 from backtester.scoring.loading import LoadedStrategy, load_strategy
 from backtester.scoring.regimes import walk_regimes
-from backtester.scoring.timeline import Timeline
+from backtester.scoring.timeline import Timeline, timing_of
 from backtester.scoring.walk_forward import walk_forward
 
 
@@ -50,8 +50,7 @@ class Session:
         data = (config.data, config.demo)
         if self._dataset[0] != data:
             self._dataset = data, self._given or read_dataset(config)
-        last_day = (config.end, config.holdout)
-        timing = (data, last_day, config.rebalance, config.universe, config.lag_days, config.max_age_days)
+        timing = (data, timing_of(config))
         if self._timeline[0] != timing:
             timeline = Timeline(sealed(self._dataset[1], config.holdout), config)
             for fault in run_faults(timeline.dataset, until=timeline.calendar[-1]):

@@ -56,6 +56,6 @@ def evaluate(backtest: Backtest) -> Evaluation:
         **dict(measured),
         profit=profit,
         verdict=verdict(evidence, wider, measured, decisions, config.min_coverage),
-        provenance=Provenance.of(config, timeline.dataset),
+        provenance=Provenance.of(config, timeline),
     )
     return Evaluation(metrics, decisions, contributions, rate, random.values, random_sharpes)

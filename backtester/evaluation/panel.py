@@ -56,14 +56,8 @@ class Panel:
         """Places in the history's `sector_names`; -1 if unknown."""
         return np.array([section.sector for section in self._sections])
 
-    def rank_ics(self, scores: np.ndarray, returns: np.ndarray) -> np.ndarray:
-        """By decision, Spearman's correlation over the companies that have both; NaN for under three."""
-        _, first, second = _paired_ranks(scores, returns)
-        ics = _correlations(np.nan_to_num(first), np.nan_to_num(second))
-        return np.where((~np.isnan(first)).sum(axis=1) >= 3, ics, np.nan)
-
     def specific_ics(self, scores: np.ndarray, returns: np.ndarray, also: Sequence[np.ndarray] = ()) -> np.ndarray:
-        """The same, after both ranks are regressed on sector and on the ranks of the traits, and of `also`.
+        """By decision, the rank IC after both ranks are regressed on sector, and on the ranks of the traits and `also`.
 
         NaN where those explain nearly all of the score. With too few companies for them all, only sector is used.
         """
@@ -94,6 +88,13 @@ def thin_decisions(decisions: list[Decision]) -> np.ndarray:
     """Whether each scored under 30 companies, and under half as many as the fullest. It then counts in no figure."""
     counts = np.array([len(decision.scores) for decision in decisions])
     return (counts < THIN_COUNT) & (2 * counts < counts.max())
+
+
+def rank_correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """By row, Spearman's correlation over the columns that have both; NaN for under three, or without variation."""
+    _, first, second = _paired_ranks(first, second)
+    correlations = _correlations(np.nan_to_num(first), np.nan_to_num(second))
+    return np.where((~np.isnan(first)).sum(axis=1) >= 3, correlations, np.nan)
 
 
 def centred_ranks(values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from backtester.diagnostics import GROUP
 from backtester.evaluation.inference import Estimate
-from backtester.evaluation.panel import Panel
+from backtester.evaluation.panel import Panel, rank_correlations
 from backtester.evaluation.tilts import main_tilt, trait_correlations
 from backtester.record import UNKNOWN, Figure, Record
 from backtester.scoring.decision import Decision
@@ -38,17 +38,6 @@ class Signal(RankICs):
     rank_persistence: Figure  # with the score of the decision before
 
 
-def correlation(first: np.ndarray, second: np.ndarray, ranked: bool = True) -> float:
-    """Spearman's (or Pearson's) over the pairs that are known; NaN for under three, or without variation."""
-    from scipy.stats import rankdata
-
-    pairs = np.array([first, second], dtype=float)
-    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
-    if pairs.shape[1] < 3 or not np.ptp(pairs, axis=1).all():
-        return np.nan
-    return float(np.corrcoef(rankdata(pairs, axis=1) if ranked else pairs)[0, 1])
-
-
 def rank_ics(panel: Panel, decisions: list[Decision]) -> pd.DataFrame:
     """By decision: Spearman's correlation of scores with returns, fill to fill, and with those less their group's."""
     scores, tickers = panel.scores(decisions), panel.timeline.history.tickers
@@ -57,7 +46,7 @@ def rank_ics(panel: Panel, decisions: list[Decision]) -> pd.DataFrame:
         if (groups := decision.diagnostics.columns.get(GROUP)) is not None:
             returns = pd.Series(np.where(np.isnan(scores[row]), np.nan, panel.returns[row]))
             relative[row] = returns - returns.groupby(groups.reindex(tickers).array).transform("mean")
-    ics = {"rank_ic": panel.rank_ics(scores, panel.returns), "peer_rank_ic": panel.rank_ics(scores, relative)}
+    ics = {"rank_ic": rank_correlations(scores, panel.returns), "peer_rank_ic": rank_correlations(scores, relative)}
     return pd.DataFrame(ics, panel.dates)
 
 
@@ -93,6 +82,6 @@ def describe_signal(panel: Panel, decisions: list[Decision]) -> tuple[Signal, pd
         decile_returns=np.mean(deciles, axis=0).tolist() if deciles else [],
         volatility_correlation=correlations["volatility"],
         size_correlation=correlations["size"],
-        rank_persistence=Estimate.of(panel.rank_ics(scores[1:], scores[:-1])).mean,
+        rank_persistence=Estimate.of(rank_correlations(scores[1:], scores[:-1])).mean,
     )
     return signal, ics

@@ -3,7 +3,7 @@
 import numpy as np
 
 from backtester.evaluation.inference import Estimate
-from backtester.evaluation.panel import Panel, centred_ranks
+from backtester.evaluation.panel import Panel, centred_ranks, rank_correlations
 
 MUCH = 0.15  # of the variance of a score's ranks
 _WORDS = {  # for a negative correlation, then a positive one
@@ -15,7 +15,7 @@ _WORDS = {  # for a negative correlation, then a positive one
 
 def trait_correlations(panel: Panel, scores: np.ndarray) -> dict[str, float]:
     """The score's mean rank correlation with each trait."""
-    return {name: Estimate.of(panel.rank_ics(scores, trait)).mean for name, trait in panel.traits.items()}
+    return {name: Estimate.of(rank_correlations(scores, trait)).mean for name, trait in panel.traits.items()}
 
 
 def main_tilt(panel: Panel, scores: np.ndarray, correlations: dict[str, float]) -> str | None:

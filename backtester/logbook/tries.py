@@ -106,7 +106,7 @@ def _row(one: Try) -> dict[str, object]:
         "data_hash": one.provenance.data_hash,
         "source_hash": one.source_hash,
         "config": one.config,
-        "provenance": one.provenance.model_copy(update={"source_hash": one.source_hash}).model_dump_json(),
+        "provenance": one.provenance.with_source(one.source).model_dump_json(),
     }
 
 

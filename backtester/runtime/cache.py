@@ -4,9 +4,11 @@ An entry is one file, renamed into place, so runs can share the folder. Its chec
 """
 
 import functools
+import hashlib
 import inspect
 import os
 import pickle
+import sys
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
@@ -19,6 +21,7 @@ from backtester.errors import InputError
 
 DEFAULT_LIMIT_MB = 500
 _SUFFIX = ".entry"
+_BULKY = "bulky-"
 _BLOCK = 4096  # the least disk space that a file takes
 
 
@@ -40,6 +43,14 @@ def content_key(step: Callable[..., Any], *inputs: Any) -> str:
     import joblib
 
     return joblib.hash((_code_version(step), inputs), "sha1")
+
+
+def bulky_key(*inputs: object) -> str:
+    """For a large value that is made from other entries, by any of our code or of the installed libraries.
+
+    The inputs count by their `repr`.
+    """
+    return _BULKY + hashlib.sha256(repr((_installation(), inputs)).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -95,11 +106,29 @@ def entries() -> list[tuple[Path, int]]:
 
 
 def trim(limit: int) -> None:
+    """Bulky entries get half of the room at most, so that they cannot push out the fits that they were made from."""
+    bulky_room = limit // 2
     for path, size in entries():
-        limit -= size
-        if limit < 0:
+        is_bulky = path.name.startswith(_BULKY)
+        if is_bulky and size > bulky_room:
+            is_kept = False
+        else:
+            limit, bulky_room = limit - size, bulky_room - size * is_bulky
+            is_kept = limit >= 0
+        if not is_kept:
             with suppress(OSError):
                 path.unlink()
+
+
+@functools.cache
+def _installation() -> str:
+    """A hash of all our code, and of the name and version of every library."""
+    digest = hashlib.sha256(sys.version.encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
+    libraries = {path.name for folder in sys.path for path in Path(folder).glob("*.dist-info")}
+    digest.update(repr(sorted(libraries)).encode())
+    return digest.hexdigest()
 
 
 @functools.cache

@@ -40,7 +40,8 @@ def learn_and_score(
     quarters = strategy.settings["train_quarters"]
     quarters = len(timeline.schedule.quarter_days) + MIN_TRAINING_QUARTERS if quarters == "all" else quarters
     with strategy.fresh() as user:  # first, so that a bad model is refused before the work
-        estimator = estimator_key(user.estimator(), strategy.context)
+        model = user.estimator()
+        estimator = None if strategy.probed else estimator_key(model, strategy.context)
         spacing, per_quarter = _SPACING[horizon_of(user)]
     usable = timeline.spaced(spacing).dates
     usable = usable[timeline.calendar.get_indexer(usable) >= strategy.history_days()]

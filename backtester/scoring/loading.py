@@ -71,7 +71,7 @@ class LoadedStrategy:
     template: BaseStrategy | None = None  # an object to copy
     arguments: dict[str, Any] | None = None  # for the class, as the config has them; unknown for a user's object
     table: ScoreTable | None = None  # scores that were given, so that there is nothing to ask
-    keep_state: bool = False  # one copy for all dates, for the audit to see whether that matters
+    probed: bool = False  # by the audit: one copy serves all dates, and no score or prediction comes from the cache
     _kept: BaseStrategy | None = field(default=None, repr=False)
 
     @contextmanager
@@ -80,7 +80,7 @@ class LoadedStrategy:
         when = f"on the decision of {date:%Y-%m-%d}" if date else "before its first decision"
         with self.code.importable() if self.code else nullcontext(), _blamed_on(f"{self.name} failed {when}"):
             strategy = self._kept or self._copy()
-            self._kept = strategy if self.keep_state else None
+            self._kept = strategy if self.probed else None
             yield strategy
 
     def history_days(self) -> int:

@@ -18,6 +18,11 @@ from backtester.errors import InputError
 from backtester.scoring.schedule import Schedule
 
 
+def timing_of(config: Config) -> str:
+    """The settings that shape a timeline, besides its data."""
+    return repr((config.end, config.holdout, config.rebalance, config.universe, config.lag_days, config.max_age_days))
+
+
 class Timeline:
     def __init__(self, dataset: Dataset, config: Config) -> None:
         self.dataset = dataset
@@ -35,8 +40,17 @@ class Timeline:
         self.schedule = Schedule.of(self.calendar, config.rebalance, config.lag_days)
         self.decisions = self.schedule.dates
         self._sections: dict[int, CrossSection] = {}
-        self._lag_days = config.lag_days
+        self._config = config
         self._label_returns: dict[Rebalance, dict[pd.Timestamp, pd.Series]] = {}
+
+    @cached_property
+    def data_hash(self) -> str:
+        return self.dataset.fingerprint
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for timelines that show a strategy the same."""
+        return self.data_hash, self.dataset.split_adjusted, timing_of(self._config)
 
     def cross_section(self, date: pd.Timestamp) -> CrossSection:
         return self.section_on(self.calendar.get_loc(date))
@@ -52,7 +66,7 @@ class Timeline:
 
     def spaced(self, rebalance: Rebalance) -> Schedule:
         """Another schedule on the same calendar."""
-        return Schedule.of(self.calendar, rebalance, self._lag_days)
+        return Schedule.of(self.calendar, rebalance, self._config.lag_days)
 
     def label_returns(self, spacing: Rebalance) -> dict[pd.Timestamp, pd.Series]:
         """By date of that schedule, its universe's returns from its close to the next one's, as known then."""

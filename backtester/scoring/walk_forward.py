@@ -21,6 +21,7 @@ from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.schedule import Schedule
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.validation import clean_scores
+from backtester.scoring.walk_key import walk_key
 
 
 def walk_forward(
@@ -59,10 +60,16 @@ def score_dates(
         return score_from_table(
             strategy.table, strategy.settings["max_age_days"], strategy.context.seed, timeline, dates
         )
+    cache, key = strategy.context.cache, walk_key(strategy, timeline, dates, may_start_later)
+    if key and (stored := cache.get(key)):
+        return stored
     if strategy.learns:
-        return learn_and_score(strategy, timeline, dates, workers, may_start_later)
-    task = partial(_score, strategy, timeline.schedule)
-    return Walk(list(workers.map(task, timeline.history, dates, "Scoring")))
+        walk = learn_and_score(strategy, timeline, dates, workers, may_start_later)
+    else:
+        walk = Walk(list(workers.map(partial(_score, strategy, timeline.schedule), timeline.history, dates, "Scoring")))
+    if key:
+        cache.put(key, walk)
+    return walk
 
 
 def score_together(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.evaluation.inference import Estimate
-from backtester.evaluation.panel import Panel, centred_ranks
+from backtester.evaluation.panel import Panel, centred_ranks, rank_correlations
 from backtester.studying.figures import ICs
 
 HORIZONS = (1, 5, 21, 63, 126, 252)
@@ -15,7 +15,7 @@ SIZES = ("small", "middle", "large")
 
 def ics_of(panel: Panel, scores: np.ndarray, returns: np.ndarray) -> pd.DataFrame:
     """`rank_ic` and `specific_ic`, by decision."""
-    ics = {"rank_ic": panel.rank_ics(scores, returns), "specific_ic": panel.specific_ics(scores, returns)}
+    ics = {"rank_ic": rank_correlations(scores, returns), "specific_ic": panel.specific_ics(scores, returns)}
     return pd.DataFrame(ics, panel.dates.rename("date"))
 
 

@@ -14,7 +14,7 @@ from backtester.backtesting.terms import account_of
 from backtester.errors import InputError
 from backtester.evaluation.inference import Estimate
 from backtester.evaluation.notes import holdout_notes
-from backtester.evaluation.panel import Panel
+from backtester.evaluation.panel import Panel, rank_correlations
 from backtester.evaluation.performance import DAYS_IN_YEAR
 from backtester.evaluation.signal import quantile_means
 from backtester.evaluation.tilts import main_tilt, trait_correlations
@@ -86,7 +86,7 @@ class Study:
             ],
             skipped=self._skipped,
             notes=[*holdout_notes(self._config), *dict.fromkeys(self._notes)],
-            provenance=Provenance.of(self._config, self._timeline.dataset),
+            provenance=Provenance.of(self._config, self._timeline),
         )
         ics = {name: self._ics[each].dropna(how="all") for name, each in signals.items()}
         return Findings(
@@ -113,7 +113,7 @@ class Study:
             p_value=rank.p_value,
             adjusted_p_value=adjusted_p,
             coverage=np.mean((~np.isnan(scores[signal.active])).sum(axis=1) / members),
-            persistence=Estimate.of(panel.rank_ics(scores[1:], scores[:-1])).mean,
+            persistence=Estimate.of(rank_correlations(scores[1:], scores[:-1])).mean,
             quantile_means=_quantile_means(scores, panel.returns),
             spreads=self._spreads.figures(signal),
             beyond=beyond,

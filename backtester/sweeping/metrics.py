@@ -73,7 +73,7 @@ def judge(search: Search) -> tuple[pd.DataFrame, SweepMetrics, Config]:
     names = pd.Series([repr([variant[key] for key in varied]) for variant in variants])
     columns = {"sharpe": column_of(series, "sharpe"), "cagr": column_of(series, "cagr"), "rank_ic": "rank_ic"}
     noise = {figure: SeedNoise.of(table[column], names) for figure, column in columns.items()}
-    provenance = Provenance.of(backtest.config, backtest.timeline.dataset)
+    provenance = Provenance.of(backtest.config, backtest.timeline)
     settings = {key: labels.at[best, key] for key in labels if labels[key].nunique() > 1}
     trails = search.trials[best].excess(days, series, "baseline").mean() < 0
     tested = tested_book(backtest.book)

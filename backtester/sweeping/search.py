@@ -17,6 +17,7 @@ from backtester.evaluation.signal import rank_ics
 from backtester.progress import track
 from backtester.scoring.loading import LoadedStrategy
 from backtester.scoring.regimes import walk_regimes
+from backtester.scoring.timeline import timing_of
 from backtester.scoring.walk_forward import walk_forward
 from backtester.sweeping.grid import Changes, Grid
 from backtester.sweeping.trials import Trial, column_of
@@ -89,7 +90,7 @@ class Search:
             if regimes is None:
                 raise InputError(f"The overlay cannot vary: {timeline.why_unusable('nasdaq')}.")
         by_decision = rank_ics(Panel(timeline, walk.dates), walk.decisions).join(diagnostic_figures(walk.decisions))
-        self.origins |= dict.fromkeys(numbers, (strategy, Provenance.of(config, timeline.dataset)))
+        self.origins |= dict.fromkeys(numbers, (strategy, Provenance.of(config, timeline)))
         baselines: dict[object, pd.Series] = {}
         for number in track(numbers, "Trading", len(numbers)):
             backtest = Backtest(self.configs[number], timeline, walk, regimes)
@@ -104,4 +105,4 @@ class Search:
 
 
 def _data_key(config: Config) -> str:
-    return repr((config.data, config.demo, config.rebalance, config.universe, config.lag_days, config.max_age_days))
+    return repr((config.data, config.demo, timing_of(config)))
