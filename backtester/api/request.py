@@ -15,7 +15,7 @@ from backtester.data.dataset import Dataset
 from backtester.data.scores import is_score_table
 from backtester.defaults import DEMO
 from backtester.errors import InputError, suggestion
-from backtester.scoring.loading import built_in_folder, library_names
+from backtester.scoring.built_in import built_in_folder, library_names
 from backtester.scoring.strategy import BaseStrategy
 
 Source: TypeAlias = str | Path | Mapping[str, Any] | BaseStrategy | type[BaseStrategy] | pd.DataFrame | pd.Series

@@ -35,12 +35,19 @@ def run(
     request = Request.of(config, data, settings, changes)
     checked = request.config()
     result = result_of(request, checked, jobs, cache)
-    figures, ics = result.figures, result.decisions.set_index("date")["rank_ic"]
-    origin, returns = (
-        (result.config, result.source, figures.provenance),
-        (figures.strategy.cagr, figures.strategy.sharpe),
+    figures = result.figures
+    tried = Try(
+        kind="run",
+        name=result.name,
+        config=result.config,
+        source=result.source,
+        provenance=figures.provenance,
+        start=figures.start,
+        end=figures.end,
+        ics=result.decisions.set_index("date")["rank_ic"],
+        cagr=figures.strategy.cagr,
+        sharpe=figures.strategy.sharpe,
     )
-    tried = Try("run", result.name, *origin, figures.start, figures.end, ics, *returns)
     standing = record([tried], checked.project, figures.verdict.skill)
     return replace(result, figures=figures.model_copy(update={"search": standing}))
 

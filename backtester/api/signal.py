@@ -15,7 +15,7 @@ from backtester.backtesting.session import Session, open_session
 from backtester.errors import InputError
 from backtester.logbook.tries import Try, record
 from backtester.report.signal import study_report, study_summary
-from backtester.scoring.loading import library_names
+from backtester.scoring.built_in import library_names
 from backtester.scoring.source import source_of
 from backtester.studying.figures import StudyMetrics
 from backtester.studying.study import Findings, Study

@@ -13,7 +13,7 @@ from backtester.auditing.probes import Outcome, Probe, run_in_fresh_process
 from backtester.backtesting.backtest import Backtest
 from backtester.errors import InputError
 from backtester.progress import track
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 
 PROBED_DECISIONS = 3
 REPLAY_TOLERANCE = 1e-6

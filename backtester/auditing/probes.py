@@ -14,7 +14,7 @@ from backtester.data.cutting import cut_off
 from backtester.data.dataset import Dataset
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers, end_with_parent
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.regimes import walk_regimes
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.walk_forward import score_dates

@@ -7,7 +7,7 @@ from backtester.config import Config
 from backtester.defaults import DEMO
 from backtester.record import Record
 from backtester.runtime.literals import assignment
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.saved_settings import saved_settings
 from backtester.scoring.source import hash_of
 from backtester.scoring.timeline import Timeline

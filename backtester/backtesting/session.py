@@ -19,7 +19,8 @@ from backtester.errors import InputError
 from backtester.runtime.cache import Cache, kept_within_limit
 from backtester.runtime.context import Context
 from backtester.runtime.workers import Workers
-from backtester.scoring.loading import LoadedStrategy, load_strategy
+from backtester.scoring.loaded import LoadedStrategy
+from backtester.scoring.loading import load_strategy
 from backtester.scoring.regimes import walk_regimes
 from backtester.scoring.timeline import Timeline, timing_of
 from backtester.scoring.walk_forward import walk_forward

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from backtester.defaults import DEMO
 from backtester.output.manifest import MANIFEST
+from backtester.runtime.imports import file_and_class
 
 REPORTS = Path("reports")
 SOURCE = f"{MANIFEST}-source"  # in a default folder: what it was made from
@@ -39,8 +40,8 @@ def claim(folder: Path, source: str) -> None:
 
 
 def _parts(source: str) -> tuple[Path, str]:
-    file, found, class_name = source.rpartition(".py:")
-    return (Path(f"{file}.py").expanduser(), class_name) if found else (Path(source).expanduser(), "")
+    file, class_name = file_and_class(source)
+    return Path(file).expanduser(), class_name
 
 
 def _identity(source: str) -> bytes:

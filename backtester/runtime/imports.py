@@ -13,6 +13,12 @@ def module_name(file: str) -> str:
     return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
+def file_and_class(address: str) -> tuple[str, str]:
+    """The parts of `idea.py:Class`. Any other address is all file."""
+    file, found, name = address.rpartition(".py:")
+    return (f"{file}.py", name) if found else (address, "")
+
+
 def with_imports(files: dict[str, bytes], folder: Path, tops: Iterable[str]) -> dict[str, bytes]:
     """`files`, and the `.py` files that they import in turn from the modules and packages `tops` in `folder`.
 

@@ -14,7 +14,7 @@ import pandas as pd
 from backtester.runtime.cache import content_key
 from backtester.runtime.context import Context
 from backtester.runtime.user_code import is_installed
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 
 
 @dataclass(frozen=True)

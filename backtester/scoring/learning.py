@@ -19,7 +19,7 @@ from backtester.errors import InputError
 from backtester.runtime.workers import Workers
 from backtester.scoring.decision import Decision, Walk
 from backtester.scoring.fitting import Examples, FitInputs, Prediction, estimator_key, fit_and_predict, prediction_key
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.schedule import Schedule
 from backtester.scoring.strategy import Horizon, LearningStrategy, horizon_of
 from backtester.scoring.timeline import Timeline

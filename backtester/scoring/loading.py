@@ -1,27 +1,22 @@
-"""Finding a strategy by name, file or object, and making fresh copies of it in any process."""
+"""Finding a strategy by name, file or object."""
 
 import copy
 import importlib
-import inspect
 import pkgutil
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import pandas as pd
-
 from backtester.data.scores import ScoreTable, is_score_table
 from backtester.errors import InputError, suggestion
-from backtester.runtime.blame import blamed_on
 from backtester.runtime.context import Context
-from backtester.runtime.literals import decode
+from backtester.runtime.imports import file_and_class
 from backtester.runtime.saved_code import SavedCode, stop_saved_script
-from backtester.runtime.sending import pickled_with
-from backtester.runtime.user_code import ENTRY, UserCode, is_installed
+from backtester.runtime.user_code import ENTRY, UserCode
+from backtester.scoring.built_in import BUILT_IN, built_in_folder, library_signals
+from backtester.scoring.loaded import LoadedStrategy, blamed_on_strategy, decoded
 from backtester.scoring.strategy import (
     BaseStrategy,
     LearningStrategy,
@@ -31,78 +26,17 @@ from backtester.scoring.strategy import (
     settings_of,
 )
 
-BUILT_IN = "backtester.strategies"
 UNSAVED_TABLE = "(a table of scores)"
-
-
-def built_in_folder() -> Path:
-    return Path(inspect.getfile(importlib.import_module(BUILT_IN))).parent
-
-
-def library_names() -> list[str]:
-    """The published signals, each of which is a built-in."""
-    return list(_library())
-
-
-def _library() -> dict[str, type[BaseStrategy]]:
-    return dict(importlib.import_module(f"{BUILT_IN}.library").SIGNALS)
 
 
 def _built_in(name: str) -> type[BaseStrategy]:
     modules = [module.name for module in pkgutil.iter_modules([str(built_in_folder())]) if not module.ispkg]
     if name in modules:
         return _only_class(importlib.import_module(f"{BUILT_IN}.{name}"), name, "")
-    if name not in (library := _library()):
+    if name not in (library := library_signals()):
         choices = suggestion(name, {*modules, *library})
         raise InputError(f"strategy.use: '{name}' is neither a .py file nor a built-in. {choices}")
     return library[name]
-
-
-@dataclass
-class LoadedStrategy:
-    """A strategy and its settings, in a form that can be sent to a worker."""
-
-    use: str  # as a config would name it
-    name: str
-    settings: dict[str, Any]
-    context: Context
-    learns: bool
-    code: UserCode | None = None  # a file's text, or else
-    template: BaseStrategy | None = None  # an object to copy
-    arguments: dict[str, Any] | None = None  # for the class, as the config has them; unknown for a user's object
-    table: ScoreTable | None = None  # scores that were given, so that there is nothing to ask
-    probed: bool = False  # by the audit: one copy serves all dates, and no score or prediction comes from the cache
-    _kept: BaseStrategy | None = field(default=None, repr=False)
-
-    @contextmanager
-    def fresh(self, date: pd.Timestamp | None = None) -> Iterator[Any]:
-        """Yield a new copy. An exception in the block is shown with the date and the user's own line."""
-        when = f"on the decision of {date:%Y-%m-%d}" if date else "before its first decision"
-        with self.code.importable() if self.code else nullcontext(), _blamed_on(f"{self.name} failed {when}"):
-            strategy = self._kept or self._copy()
-            self._kept = strategy if self.probed else None
-            yield strategy
-
-    def history_days(self) -> int:
-        with self.fresh() as user:
-            return int(user.history_days)
-
-    def _copy(self) -> BaseStrategy:
-        if self.template is not None:
-            strategy = copy.deepcopy(self.template)
-        else:
-            strategy = getattr(importlib.import_module(ENTRY), self.name)(
-                **_decoded(copy.deepcopy(self.arguments or {}))
-            )
-        vars(strategy)["context"] = self.context  # it may be a frozen dataclass
-        return strategy
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Send the class's code along, unless it is installed: the worker may have none, or an older one."""
-        home = type(self.template).__module__
-        file = getattr(sys.modules.get(home), "__file__", None)
-        by_value = file and not is_installed(file) and not home.startswith(BUILT_IN)
-        return _unpickle, (pickled_with(sys.modules[home] if by_value else None, vars(self)),)
 
 
 @dataclass(frozen=True)
@@ -112,12 +46,6 @@ class SavedStrategy:
     use: str
     code: SavedCode
     name: str  # of the class; empty for the file's only one
-
-
-def _unpickle(state: bytes) -> LoadedStrategy:
-    import pickle
-
-    return LoadedStrategy(**pickle.loads(state))
 
 
 def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
@@ -131,7 +59,7 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
         return _from_table(use, settings, context)
     if isinstance(use, str) and ".py" in use:
         return _from_file(use, settings, context)
-    arguments, settings = None if isinstance(use, BaseStrategy) else settings, _decoded(settings)
+    arguments, settings = None if isinstance(use, BaseStrategy) else settings, decoded(settings)
     if isinstance(use, str):
         if use == UNSAVED_TABLE:
             raise InputError("strategy.use: the scores were given in Python. Name a file of them, such as scores.csv.")
@@ -139,7 +67,7 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
             raise InputError(f"strategy.use: {use} was defined in a notebook. Put it in a .py file, and name that.")
         template = _built_in(use)(**settings)
     elif isinstance(use, type) and issubclass(use, BaseStrategy):
-        with _blamed_on(f"{use.__name__} could not be set up"):
+        with blamed_on_strategy(f"{use.__name__} could not be set up"):
             template = use(**settings)
     elif isinstance(use, BaseStrategy):
         if settings and type(use).__init__ is not BaseStrategy.__init__:
@@ -160,10 +88,6 @@ def load_strategy(table: dict[str, Any], context: Context) -> LoadedStrategy:
     return LoadedStrategy(_address(kind), kind.__name__, resolved, context, learns, None, template, arguments)
 
 
-def _decoded(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: decode(value, f"strategy.{name}") for name, value in settings.items()}
-
-
 def _from_table(source: Any, settings: dict[str, Any], context: Context) -> LoadedStrategy:
     use = str(Path(source).expanduser().resolve()) if isinstance(source, str | Path) else UNSAVED_TABLE
     template, table = Scores(**settings), ScoreTable.read(source)
@@ -171,7 +95,7 @@ def _from_table(source: Any, settings: dict[str, Any], context: Context) -> Load
 
 
 def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:
-    file, _, name = use.rpartition(":") if ".py:" in use else (use, "", "")
+    file, name = file_and_class(use)
     path = Path(file).resolve()
     if not path.is_file():
         raise InputError(f"strategy.use: there is no file {path}. A path in a config is relative to the config.")
@@ -179,10 +103,10 @@ def _from_file(use: str, settings: dict[str, Any], context: Context) -> LoadedSt
 
 
 def _from_code(code: UserCode, path: Path, name: str, settings: dict[str, Any], context: Context) -> LoadedStrategy:
-    with code.importable(), _blamed_on(f"{path.name} could not be loaded"):
+    with code.importable(), blamed_on_strategy(f"{path.name} could not be loaded"):
         kind = _only_class(importlib.import_module(ENTRY), path.name, name)
         check_methods(kind)
-        given = _decoded(settings)  # here, since a value may be of a class in the user's file
+        given = decoded(settings)  # here, since a value may be of a class in the user's file
         resolved = _all_settings(kind(**given), given)
     code.gather()
     name, learns = name or kind.__name__, issubclass(kind, LearningStrategy)
@@ -212,11 +136,7 @@ def _only_class(module: ModuleType, source: str, name: str) -> type[BaseStrategy
 
 def _address(kind: type) -> str:
     if kind.__module__.startswith(BUILT_IN):
-        names = {signal: name for name, signal in _library().items()}
+        names = {signal: name for name, signal in library_signals().items()}
         return names.get(kind, kind.__module__.rpartition(".")[2])
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
     return f"{file}:{kind.__qualname__}" if file else f"{kind.__module__}.{kind.__qualname__}"
-
-
-def _blamed_on(failure: str) -> AbstractContextManager[None]:
-    return blamed_on(failure, also_ours=built_in_folder())

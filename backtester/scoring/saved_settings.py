@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 from backtester.changes import UNSAVED
 from backtester.runtime.literals import decode, encode, is_whole
 from backtester.runtime.user_code import ENTRY
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.strategy import BaseStrategy, settings_of
 
 

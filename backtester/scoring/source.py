@@ -8,10 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from backtester.data.scores import ScoreTable
-from backtester.runtime.imports import with_imports
+from backtester.runtime.imports import file_and_class, with_imports
 from backtester.runtime.saved_code import SavedCode
 from backtester.runtime.user_code import SCRIPT, own_modules
-from backtester.scoring.loading import BUILT_IN, LoadedStrategy, SavedStrategy, built_in_folder
+from backtester.scoring.built_in import BUILT_IN, built_in_folder
+from backtester.scoring.loaded import LoadedStrategy
+from backtester.scoring.loading import SavedStrategy
 
 TABLE_HASH = "scores.sha256"
 SUFFIXES = (".py", ".sha256")
@@ -34,13 +36,13 @@ def hash_of(source: dict[str, bytes]) -> str:
 def restored(use: str, source: dict[str, bytes]) -> SavedStrategy | str:
     """What a resolved config's `use` must be for `source` to run. It stays as it is where that holds no such file."""
     addition = ""
-    if ".py:" in use:
-        file, _, name = use.rpartition(":")
+    file, name = file_and_class(use)
+    if name:
         path = Path(file.replace("\\", "/"))
         entries = [key for key in source if f"/{path.as_posix()}".endswith(f"/{key}")]
         entry = SCRIPT if SCRIPT in source else max(entries, key=len, default="")
     else:
-        entry, name = f"{_BUILT_IN}/{use}.py", ""
+        entry = f"{_BUILT_IN}/{use}.py"
         if entry not in source:
             entry, name, addition = f"{_BUILT_IN}/library/__init__.py", "Saved", f"home.Saved = home.SIGNALS[{use!r}]"
         path = built_in_folder().parent / entry

@@ -8,7 +8,7 @@ from backtester.data.coverage import percent_down
 from backtester.errors import InputError
 from backtester.runtime.workers import Workers
 from backtester.scoring.decision import Decision, Walk
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.walk_forward import score_dates
 

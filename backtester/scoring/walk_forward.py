@@ -17,7 +17,7 @@ from backtester.runtime.workers import Workers
 from backtester.scoring.decision import Decision, Walk
 from backtester.scoring.given import score_from_table
 from backtester.scoring.learning import learn_and_score
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.schedule import Schedule
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.validation import clean_scores

@@ -13,7 +13,8 @@ from typing import Any
 import pandas as pd
 
 from backtester.runtime.cache import bulky_key
-from backtester.scoring.loading import BUILT_IN, LoadedStrategy
+from backtester.scoring.built_in import BUILT_IN
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.source import source_of
 from backtester.scoring.timeline import Timeline
 

@@ -12,8 +12,9 @@ from backtester.config import Config
 from backtester.errors import InputError
 from backtester.evaluation.panel import Panel
 from backtester.runtime.workers import Workers
+from backtester.scoring.built_in import BUILT_IN
 from backtester.scoring.decision import Walk
-from backtester.scoring.loading import BUILT_IN, LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.timeline import Timeline
 from backtester.scoring.walk_forward import score_together, walk_forward
 from backtester.studying.books import Sorted, Sorts

@@ -15,7 +15,7 @@ from backtester.evaluation.decisions import diagnostic_figures
 from backtester.evaluation.panel import Panel
 from backtester.evaluation.signal import rank_ics
 from backtester.progress import track
-from backtester.scoring.loading import LoadedStrategy
+from backtester.scoring.loaded import LoadedStrategy
 from backtester.scoring.regimes import walk_regimes
 from backtester.scoring.timeline import timing_of
 from backtester.scoring.walk_forward import walk_forward

@@ -11,7 +11,7 @@ from kit import closes, small_market, snapshot
 from backtester import Dataset, InputError
 from backtester.auditing.altered_future import scrambled
 from backtester.data.cutting import cut_off
-from backtester.scoring.loading import library_names
+from backtester.scoring.built_in import library_names
 
 PRICES_ONLY = {
     *("momentum", "momentum_6m", "intermediate_momentum", "residual_momentum", "high_52_week", "seasonality"),

@@ -9,7 +9,7 @@ from kit import Noise, small_market
 import backtester
 from backtester import Dataset, InputError, Strategy
 from backtester.evaluation.inference import Estimate
-from backtester.scoring.loading import library_names
+from backtester.scoring.built_in import library_names
 from backtester.studying.family import adjusted, finding
 from backtester.studying.figures import Beyond
 from backtester.studying.known import correlations
