@@ -88,6 +88,15 @@ def reference(shared):
     )
 
 
+@pytest.fixture(scope="module")
+def expected(reference):
+    return {strategy: equity(strategy, reference) for strategy in ("momentum", "value")}
+
+
+def equity(strategy, data):
+    return backtester.run(strategy, data, start="2012-01-01", jobs=1, cache=False).equity["strategy"]
+
+
 def later_splits(data, tickers, days):
     factor, tickers, days = np.ones(len(days)), pd.Categorical(tickers), days.to_numpy()
     for ticker, day, ratio in data.splits.itertuples(index=False):
@@ -156,14 +165,10 @@ def write_simfin(data, folder):
         ("simfin", write_simfin, ["market", "delistings", "membership", "companies"], ["momentum", "value"]),
     ],
 )
-def test_round_trip(reference, tmp_path, kind, write, not_carried, strategies):
+def test_round_trip(reference, expected, tmp_path, kind, write, not_carried, strategies):
     (tmp_path / "in").mkdir()
     write(reference, tmp_path / "in")
     imported = backtester.import_data(kind, tmp_path / "in", tmp_path / "out").dataset
     imported = replace(imported, **{name: getattr(reference, name) for name in not_carried})
     for strategy in strategies:
-        ours, theirs = (
-            backtester.run(strategy, data, start="2012-01-01", jobs=1, cache=False).equity["strategy"]
-            for data in (reference, imported)
-        )
-        pd.testing.assert_series_equal(ours, theirs, rtol=1e-6, atol=0)
+        pd.testing.assert_series_equal(equity(strategy, imported), expected[strategy], rtol=1e-6, atol=0)
