@@ -17,18 +17,23 @@ STRIPES = 250  # each is still a pixel wide on a phone
 DATES, PERCENT = Axis("date"), Axis("percent")
 
 
-def growth(values: pd.DataFrame, band: pd.DataFrame | None = None, regimes: pd.Series | None = None) -> Chart:
+def growth(
+    values: pd.DataFrame,
+    band: pd.DataFrame | None = None,
+    regimes: pd.Series | None = None,
+    benchmark_name: str | None = None,
+) -> Chart:
     """Lines on a log scale, over a band of (low, median, high) and shading by regime."""
     behind = [] if regimes is None else list(_shading(regimes))
     if band is not None and len(band):
         name = "Random portfolios, 5th to 95th percentile"
         behind.append(marks.band(band.index, band.iloc[:, 0], band.iloc[:, -1], BAND, name))
-    return Chart([*behind, *lines(values)], DATES, Axis("log"), height=340)
+    return Chart([*behind, *lines(values, benchmark_name)], DATES, Axis("log"), height=340)
 
 
-def drawdowns(values: pd.DataFrame) -> Chart:
+def drawdowns(values: pd.DataFrame, benchmark_name: str | None = None) -> Chart:
     """Each column's fall from its own peak so far."""
-    return Chart(lines(drawdown(values)), DATES, PERCENT, height=260)
+    return Chart(lines(drawdown(values), benchmark_name), DATES, PERCENT, height=260)
 
 
 def by_k(trace: pd.DataFrame, column: str, chosen: int) -> Chart:
@@ -44,10 +49,16 @@ def bars(positions: Sequence[object], heights: ArrayLike, xlabel: str) -> Chart:
     return Chart(drawn, named(list(map(str, positions)), xlabel), PERCENT)
 
 
-def lines(values: pd.DataFrame) -> list[Mark]:
+def lines(values: pd.DataFrame, benchmark_name: str | None = None) -> list[Mark]:
     """A line for each column, the first of them the strongest."""
     return [
-        marks.line(values.index, series, colour(name, position), label(name), 1.2 if position else marks.LEADING)
+        marks.line(
+            values.index,
+            series,
+            colour(name, position),
+            label(name, benchmark_name),
+            1.2 if position else marks.LEADING,
+        )
         for position, (name, series) in enumerate(values.items())
     ]
 

@@ -30,8 +30,8 @@ def comparison_report(table: pd.DataFrame, equity: pd.DataFrame, metrics: Compar
         simulated=metrics.simulated,
         rows=table.fillna({"verdict_on_whole_run": ""}).to_dict("records"),
         cautions=_cautions(metrics),
-        growth=charts.growth(values),
-        drawdown=charts.drawdowns(values),
+        growth=charts.growth(values, benchmark_name=metrics.benchmark_name),
+        drawdown=charts.drawdowns(values, metrics.benchmark_name),
     )
 
 

@@ -36,9 +36,11 @@ def run_report(
     band = pd.DataFrame(np.transpose(details.random_band.values), pd.to_datetime(details.random_band.date))
     yearly = period_returns(equity, "Y")
     figures = {
-        "growth": charts.growth(equity, band),
+        "growth": charts.growth(equity, band, benchmark_name=metrics.data.benchmark_name),
         "drawdown": charts.drawdowns(equity.filter(["strategy", "equal_weight", "baseline", "overlay"])),
-        "yearly": run_charts.yearly(yearly.filter(["strategy", "equal_weight", "baseline", "benchmark"])),
+        "yearly": run_charts.yearly(
+            yearly.filter(["strategy", "equal_weight", "baseline", "benchmark"]), metrics.data.benchmark_name
+        ),
     }
     if not np.isnan(metrics.luck.p_value):
         figures["luck"] = run_charts.luck(

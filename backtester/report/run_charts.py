@@ -12,11 +12,13 @@ FEATURES_SHOWN = 30
 ROW_HEIGHT = 17  # pixels
 
 
-def yearly(returns: pd.DataFrame) -> Chart:
+def yearly(returns: pd.DataFrame, benchmark_name: str | None = None) -> Chart:
     """Each year's returns side by side."""
     width, years = 0.8 / returns.shape[1], returns.index.year.to_numpy()
     drawn = [
-        marks.bars(years - 0.4 + (position + 0.5) * width, values, colour(name, position), label(name), width)
+        marks.bars(
+            years - 0.4 + (position + 0.5) * width, values, colour(name, position), label(name, benchmark_name), width
+        )
         for position, (name, values) in enumerate(returns.items())
     ]
     return Chart([*drawn, marks.rule("y", 0)], Axis("whole", names={int(year): str(year) for year in years}), PERCENT)

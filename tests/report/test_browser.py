@@ -156,3 +156,18 @@ def test_in_print_each_page_keeps_the_date_and_says_simulated(visit, result):
     assert page.input_value("#quarter") in heading
     rules = page.evaluate("[...document.styleSheets].flatMap(sheet => [...sheet.cssRules].map(rule => rule.cssText))")
     assert any(rule.startswith("@page") and "Simulated data" in rule for rule in rules)
+
+
+def test_the_first_screen_reaches_the_figures_and_links_lead_to_the_sections(visit, result):
+    page = visit(result)
+    for width, height, reached in ((1280, 800, "figure"), (390, 844, "table")):
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.locator(reached).first.bounding_box()["y"] < height - 100
+    assert page.locator("nav a").all_inner_texts() == page.locator("h2").all_inner_texts()
+    page.click("nav a:text('Years and drawdowns')")
+    assert abs(page.locator("h2:text('Years and drawdowns')").bounding_box()["y"]) < 50
+
+    page.set_content(result._repr_html_())  # as in a notebook
+    frame = page.frame_locator("iframe")
+    frame.locator("nav a:text('Years and drawdowns')").click()
+    assert abs(frame.locator("h2:text('Years and drawdowns')").bounding_box()["y"]) < 50

@@ -35,7 +35,7 @@ def test_no_kind_of_page_names_its_authors_folders(tmp_path, monkeypatch, cli):
     results = {
         "run": run,
         "sweep": backtester.sweep(idea, {"strategy.fail": [False, True], "data": [str(data)]}, data=data, jobs=1),
-        "signal": backtester.signal(scores, data=data, jobs=1),
+        "signal": backtester.signal([scores, idea], data=data, jobs=1),
         "compare": backtester.compare({str(home / "a"): run, "b": run}),
         "reveal": backtester.reveal(idea, data, holdout="2024-01-01", jobs=1),
         "regimes": backtester.regimes(home / "index.csv"),

@@ -69,6 +69,7 @@ def test_the_benchmark_is_named_as_text(name, shown):
     for each in (result, backtester.compare(result, result)):
         page = each.report()
         assert shown in repr(each) and html.escape(shown) in page and "<b>" not in page
+        assert ("Benchmark" in page) == (name != NAME)
 
 
 def test_a_rerun_matches_whatever_the_benchmark_is_called():
