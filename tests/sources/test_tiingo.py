@@ -6,6 +6,7 @@ import pytest
 from sources.invented import DAYS, TOKEN, symbol_list, tiingo_bars, walk
 from sources.loopback import Reply, tiingo_path
 
+from backtester.data.dataset import Dataset
 from backtester.sources import tiingo
 from backtester.sources.edgar.owners import SYMBOLS_FILE, SymbolOwners
 from backtester.sources.membership.members import Member
@@ -98,3 +99,12 @@ def test_wait_gives_up_on_a_longer_quota(services, store, sleeps, refusal, waits
     with pytest.raises(Blocked, match="day or the month"):
         tiingo.Tiingo(TOKEN, 50, wait=True).quotes(store, "A")
     assert sleeps == waits
+
+
+@pytest.mark.real_data
+def test_a_recorded_reply(services, store, shared):
+    services.routes[tiingo_path("GOOGL")] = (shared / "recordings/tiingo/tiingo_GOOGL_2015-01.json").read_bytes()
+    quotes = tiingo.Tiingo(TOKEN, 50).quotes(store, "GOOGL")
+    reference = Dataset.read(shared / "sp500").raw_close["GOOGL"].loc[quotes.index[0] : quotes.index[-1]]
+    assert quotes["raw_close"].to_dict() == pytest.approx(reference.to_dict(), rel=1e-3)
+    assert quotes["volume"].gt(0).all() and quotes["split"].eq(1).all()
