@@ -15,6 +15,7 @@ from backtester.report.maps import map_places
 from backtester.report.pages import render
 
 MATRIX_SIDE = 100
+LANDMARKS = 200
 NEIGHBOURS = 5
 
 
@@ -57,7 +58,7 @@ def _matrix(found: SeriesGroups) -> Chart:
     blocks = np.argsort(np.argsort(labels, kind="stable")) * side // len(labels)
     means = pd.DataFrame(found.correlation).groupby(blocks).mean().T.groupby(blocks).mean().to_numpy()
     low, high = np.nanquantile(means, [0.01, 0.99])
-    drawn, key = marks.cells(means, min(low, 0), max(high, 0.01), number)
+    drawn, key = marks.cells(means, low, high, number)
     edges = np.r_[0, np.bincount(labels).cumsum()] * side / len(labels) - 0.5
     names = {}
     for group, (start, end) in enumerate(pairwise(edges)):
@@ -69,7 +70,7 @@ def _matrix(found: SeriesGroups) -> Chart:
 
 def _map(found: SeriesGroups) -> Chart:
     """A dot for each series, and two empty marks that the page's search fills."""
-    places = pd.DataFrame(map_places(found.embedding), found.clusters.index, ["x", "y"])
+    places = pd.DataFrame(map_places(_profiles(found)), found.clusters.index, ["x", "y"])
     width = 6 if len(places) < 1000 else 3
     dots = [
         marks.points(own["x"], own["y"], colour("", group), width=width, opacity=0.8, labels=list(map(str, own.index)))
@@ -77,6 +78,14 @@ def _map(found: SeriesGroups) -> Chart:
     ]
     sought = [marks.line([], [], INK, "nearest"), marks.points([], [], INK, "sought", width=13)]
     return Chart([*dots, *sought], Axis("none"), Axis("none"), 340, has_legend=False)
+
+
+def _profiles(found: SeriesGroups) -> np.ndarray:
+    """Each series' correlations with up to `LANDMARKS` others, from all the groups, less its mean correlation."""
+    landmarks = np.argsort(found.clusters.to_numpy(), kind="stable")[:: -(-len(found.clusters) // LANDMARKS)]
+    profiles = np.nan_to_num(found.correlation[:, landmarks]).astype(float)
+    profiles[landmarks, np.arange(len(landmarks))] = profiles[landmarks].max(axis=1)  # a 1 would set it apart
+    return profiles - profiles.mean(axis=1, keepdims=True)
 
 
 def _nearest(found: SeriesGroups) -> list[tuple[str, list[tuple[int, float]]]]:

@@ -8,6 +8,7 @@ import pandas as pd
 from backtester.clustering.peers import PeerGroups
 from backtester.record import Figure, Record
 from backtester.report.formats import ratio
+from backtester.report.maps import map_places
 
 SHOWN = 3  # peers and ratios for each pick
 # Limits over all decisions, which keep the report small whatever the size of the run.
@@ -62,7 +63,7 @@ def peer_view(peers: PeerGroups, sectors: pd.Series, decisions: int) -> PeerView
                 typical=[float(f"{value:.3g}") for value in medians],
             )
         )
-    points = np.column_stack([columns, labels, _map_places(peers.scaled.to_numpy())])
+    points = np.column_stack([columns, labels, map_places(peers.scaled.to_numpy())])
     trace = [] if peers.trace is None else peers.trace[["k", "silhouette"]].to_numpy().tolist()
     return PeerView(
         k=peers.k,
@@ -71,15 +72,6 @@ def peer_view(peers: PeerGroups, sectors: pd.Series, decisions: int) -> PeerView
         groups=groups,
         points=points[largest_first[: MAP_POINTS // decisions]].tolist(),
     )
-
-
-def _map_places(scaled: np.ndarray) -> np.ndarray:
-    """Companies x their first two principal components, stretched to 0..999."""
-    centred = scaled - scaled.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :2]
-    axes = axes * np.where(axes.sum(axis=0) < 0, -1, 1)  # a component's sign is arbitrary; fix it
-    places = np.pad(centred @ axes, [(0, 0), (0, 2 - axes.shape[1])])
-    return np.round(999 * (places - places.min(axis=0)) / np.ptp(places, axis=0).clip(min=1e-9)).astype(int)
 
 
 def among_peers(peers: PeerGroups) -> pd.DataFrame:

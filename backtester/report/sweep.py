@@ -8,7 +8,7 @@ import pandas as pd
 from backtester.evaluation.luck import Band
 from backtester.evaluation.statement import Statement
 from backtester.report import marks
-from backtester.report.canvas import BAND, INK, PALETTE, Axis, Chart, named
+from backtester.report.canvas import BAND, GREY, INK, PALETTE, Axis, Chart, named
 from backtester.report.formats import number, percent, text_table
 from backtester.report.forwarding import without_folders
 from backtester.report.opening import opening, summary
@@ -88,7 +88,7 @@ def _against(table: pd.DataFrame, key: str, values: list[Any], figure: str, metr
     if np.isfinite(baseline := getattr(metrics.baseline, figure, np.nan)):
         drawn.append(marks.rule("y", baseline, INK, "The best trial's baseline"))
     if len(table) > len(means):
-        drawn.append(marks.points(places, table[figure], PALETTE[11], "Each trial"))
+        drawn.append(marks.points(places, table[figure], GREY, "Each trial"))
     if not all(isinstance(value, str | bool) for value in values):
         drawn.append(marks.line(means.index, means, PALETTE[0], "Mean"))
     drawn.append(marks.points(means.index, means, PALETTE[0], "Mean", width=7))

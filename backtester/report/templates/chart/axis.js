@@ -39,7 +39,7 @@ class Axis {
 
   brief(value, maximumSignificantDigits = 8) {
     const style = this.unit === "percent" ? "percent" : "decimal";
-    const notation = Math.abs(value) >= 1e4 ? "compact" : "standard";
+    const notation = Math.abs(value) >= (this.unit === "log" ? 1e3 : 1e4) ? "compact" : "standard";
     return inFigures(value, { style, notation, maximumSignificantDigits }).replace("K", "k");
   }
 

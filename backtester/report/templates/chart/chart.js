@@ -1,6 +1,6 @@
 // A chart that the server drew, fitted to a period and labelled for the room that it has. It is `figure.chart`.
 const LETTER = 6.8; // pixels, about
-const NEAR = 1.3; // days to a pixel, up to which single days are shaded
+const NEAR = 0.7; // days to a pixel, up to which single days are shaded
 
 class Chart {
   isolated = null; // the name that the legend shows alone
@@ -67,8 +67,10 @@ class Chart {
   // All that depends on the plot's size in pixels.
   label() {
     this.gridlines.replaceChildren();
-    this.labelAxis("y", this.plot.clientHeight / 36, () => 13);
-    this.labelAxis("x", this.plot.clientWidth / 56, (label) => LETTER * label.length + 6);
+    this.labelAxis("y", this.plot.clientHeight / 30, () => 13);
+    const longest = Math.max(this.plot.clientWidth / (this.x.names.length || 1) - 8, 64); // a longer name is cut short
+    this.figure.style.setProperty("--longest", `${longest}px`);
+    this.labelAxis("x", this.plot.clientWidth / 56, (label) => Math.min(LETTER * label.length, longest) + 6);
     const shown = this.shown();
     const [across, up] = this.pixelsPerPlace();
     for (const mark of this.marks) mark.path.setAttribute("display", shown.includes(mark) ? "inline" : "none");
