@@ -65,10 +65,17 @@ def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:
         end=equity.index[-1].date(),
         runs={name: result.figures.provenance for name, result in results.items()},
         benchmark_name=results[first].figures.data.benchmark_name,
+        alarms=[f"{name}: {alarm}" for name, result in results.items() for alarm in _alarms(result)],
         same_data=len({result.figures.provenance.data_hash.partition("-")[0] for result in results.values()}) == 1,
         simulated=any(result.figures.data.simulated for result in results.values()),
     )
     return Comparison(pd.DataFrame(rows), equity.reset_index(), figures)
+
+
+def _alarms(result: Result) -> list[str]:
+    """A headline in a table must not stand without what overturns it."""
+    verdict, search = result.figures.verdict, result.figures.search
+    return [*verdict.alarms, *([search.text] if search and search.overturns else [])]
 
 
 def _named(runs: tuple[Any, ...]) -> dict[str, Result]:

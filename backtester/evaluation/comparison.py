@@ -11,5 +11,6 @@ class ComparisonMetrics(Record):
     end: datetime.date
     runs: dict[str, Provenance]  # by name
     benchmark_name: str | None  # the first run's
+    alarms: list[str]  # of the runs' verdicts, each after its run's name
     same_data: bool
     simulated: bool  # any of them

@@ -4,7 +4,7 @@ import pandas as pd
 
 from backtester.evaluation.comparison import ComparisonMetrics
 from backtester.report import charts
-from backtester.report.formats import headline_figures, label, number, text_table
+from backtester.report.formats import headline_figures, label, number, paragraph, text_table
 from backtester.report.pages import render
 
 
@@ -19,7 +19,7 @@ def comparison_summary(table: pd.DataFrame, metrics: ComparisonMetrics) -> str:
         for row in table.to_dict("records")
     ]
     title = f"Over the dates in common, {metrics.start} to {metrics.end}"
-    return "\n\n".join([title, text_table(pd.DataFrame(rows)), *_cautions(metrics)])
+    return "\n\n".join([title, *map(paragraph, metrics.alarms), text_table(pd.DataFrame(rows)), *_cautions(metrics)])
 
 
 def comparison_report(table: pd.DataFrame, equity: pd.DataFrame, metrics: ComparisonMetrics) -> str:

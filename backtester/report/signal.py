@@ -68,7 +68,7 @@ def _verdict(metrics: StudyMetrics) -> Statement:
     headline = f"The rank IC differs from zero for {len(found)}" if found else "No signal is a discovery"
     return Statement(
         headline=headline,
-        sentence=f"That is once the {len(signals)} tried are allowed for." + f" The leader is {leader}." * (not found),
+        sentence=f"This allows for the {len(signals)} signals tried." + f" The leader is {leader}." * (not found),
         evidence=[f"{name}: {signals[name].finding}" for name in found or [leader]],
     )
 

@@ -37,6 +37,8 @@ def test_alarms_come_first_and_caveats_after_the_figures(small_result):
     for text in read(replace(small_result, figures=figures)):
         places = [text.index(part) for part in (*parts, *verdict.caveats, "A note.")]
         assert places == sorted(places)
+    for text in read(backtester.compare({"sound": small_result, "leaky": replace(small_result, figures=figures)})):
+        assert text.index("leaky: It may leak.") < text.index(verdict.headline)
 
 
 @pytest.mark.parametrize("folder", ["result-1", "result-2"])
