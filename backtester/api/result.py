@@ -64,7 +64,8 @@ class Result(Reported):
         return run_summary(self.name, self.figures)
 
     def report(self) -> str:
-        return run_report(self.name, self.config, self.figures, self.equity, self.decisions, self.details)
+        tables = self.equity, self.decisions, self.scores, self.trades, self.contributions
+        return run_report(self.name, self.config, self.figures, *tables, self.details)
 
     def files(self) -> dict[str, Any]:
         return {

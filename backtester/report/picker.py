@@ -1,16 +1,19 @@
 """What the report's picker shows of each period: what was bought, kept and sold, and any peer groups."""
 
 import datetime
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from backtester.backtesting.backtest import Backtest
 from backtester.clustering.peers import PeerGroups
 from backtester.portfolio.reasons import Reason, reasons_to_keep
 from backtester.record import Record
 from backtester.report.peers import PeerView, peer_view
+from backtester.scoring.schedule import FILL_LAG
 
 MOVES = 40_000  # over all periods, which keeps the report small whatever the size of the run
 
@@ -36,7 +39,7 @@ class Move(NamedTuple):
     rank: int | None
     score: float | None
     amount: int  # money traded, negative for a sale
-    later: datetime.date | None = None  # the day of a trade made after the decision's fill
+    later: datetime.date | None = None  # the day of a trade made after the decision's fill; see `with_later_days`
 
 
 class PeriodView(Record):
@@ -69,24 +72,43 @@ def period_views(backtest: Backtest) -> list[PeriodWithPeers | PeriodView]:
     return views
 
 
+def with_later_days(
+    views: Sequence[PeriodView], tickers: list[str], trades: pd.DataFrame, calendar: pd.DatetimeIndex
+) -> list[PeriodView]:
+    """With the day of each trade that came after its decision's fill. Every result has these, in its trades."""
+    decided, days = (
+        calendar.get_indexer(pd.to_datetime([view.date for view in views])),
+        calendar.get_indexer(trades["date"]),
+    )
+    numbers = decided.searchsorted(days) - 1
+    late = trades.assign(number=numbers)[days > decided[numbers] + FILL_LAG]
+    later = dict(
+        zip(zip(late["number"], late["ticker"], late["reason"], strict=True), late["date"].dt.date, strict=True)
+    )
+
+    def dated(number: int, move: Move) -> Move:
+        return move._replace(later=later.get((number, tickers[move.company], move.reason)))
+
+    return [view.model_copy(update={"moves": [dated(n, move) for move in view.moves]}) for n, view in enumerate(views)]
+
+
 def _moves(backtest: Backtest, number: int, trades: np.ndarray, reasons: np.ndarray) -> list[Move]:
     book, scores = backtest.book, backtest.walk.decisions[number].scores.tolist()
     ranking = book.rankings[number]
     places = ranking.places(np.arange(book.weights.shape[1])).tolist()
 
-    def move(company: int, action: Action, reason: Reason, amount: float, day: int = 0) -> Move:
+    def move(company: int, action: Action, reason: Reason, amount: float) -> Move:
         place = places[company]
         rank, score = (None, None) if place < 0 else (place + 1, float(f"{scores[place]:.4g}"))
-        later = backtest.timeline.calendar[day].date() if day > (book.periods[number].fill or day) else None
-        return Move(company, action, reason, rank, score, round(amount), later)
+        return Move(company, action, reason, rank, score, round(amount))
 
     moves, rebalanced = [], {}
-    for (company, amount, day), reason in zip(trades[["column", "amount", "day"]].tolist(), reasons, strict=True):
+    for (company, amount), reason in zip(trades[["column", "amount"]].tolist(), reasons, strict=True):
         if reason is Reason.REBALANCE:
             rebalanced[company] = amount
         else:
             closing = Action.COVERED if amount > 0 else Action.SOLD
-            moves.append(move(company, _OPENING.get(reason, closing), reason, amount, day))
+            moves.append(move(company, _OPENING.get(reason, closing), reason, amount))
     opened = [each.company for each in moves if each.reason in _OPENING]
     others = np.setdiff1d(np.flatnonzero(book.weights[number]), opened)
     kept_for = reasons_to_keep(others, book.weights[number, others], ranking, book.policy)

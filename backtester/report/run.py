@@ -16,8 +16,10 @@ from backtester.report.details import RunDetails
 from backtester.report.formats import (
     ratio,
 )
+from backtester.report.lookup import lookup
 from backtester.report.pages import render
-from backtester.report.picker import PeriodView, PeriodWithPeers
+from backtester.report.picker import PeriodView, PeriodWithPeers, with_later_days
+from backtester.report.profit import SECTORS_SHOWN, active_weights
 from backtester.report.run_summary import run_opening
 
 
@@ -27,6 +29,9 @@ def run_report(
     metrics: RunMetrics,
     equity: pd.DataFrame,
     decisions: pd.DataFrame,
+    scores: pd.DataFrame,
+    trades: pd.DataFrame,
+    contributions: pd.DataFrame | None,
     details: RunDetails,
 ) -> str:
     equity = equity.set_index("date")
@@ -58,12 +63,16 @@ def run_report(
         for column in [*decisions.columns.drop(OWN_COLUMNS, errors="ignore"), "positions"]
         if traded[column].count() > 1
     }
-    if details.importance and len(traded) > 1:
-        figures["importance"] = run_charts.importance(pd.DataFrame(details.importance, traded.index, dtype=float))
+    for kind, weights in {"importance": details.importance, "coefficients": details.coefficients}.items():
+        if weights and len(traded) > 1:
+            figures[kind] = run_charts.importance(pd.DataFrame(weights, traded.index, dtype=float))
+    if any(each.sector for each in details.sector_weights):
+        figures["sector_weights"] = active_weights(details.sector_weights, traded.index, equity.index[-1])
+    views = with_later_days(details.quarters, details.companies[0], trades, equity.index)
     picker = {
         "companies": details.companies,
         "palette": PALETTE,
-        "quarters": [_in_units(each) for each in details.quarters],
+        "quarters": [_in_units(each) for each in views],
     }
     return render(
         "run.html",
@@ -78,6 +87,9 @@ def run_report(
         yearly=yearly,
         decisions=decisions.to_dict("records"),
         picker=picker,
+        sectors_shown=SECTORS_SHOWN,
+        names=dict(zip(*details.companies, strict=True)),
+        lookup=lookup(details, equity["strategy"], scores, trades, contributions).dump(),
     )
 
 

@@ -1,0 +1,139 @@
+"use strict";
+
+// The search, and one company's story.
+const MATCHES = 8;
+const isoDate = (day) => new Date(day * 864e5).toISOString().slice(0, 10);
+const dayOf = (date) => Date.parse(date) / 864e5;
+const signed = (value, digits) => value.toLocaleString("en", { signDisplay: "exceptZero", ...digits });
+// The page holds seven digits of each sum.
+const money = (value) => signed(Number(value.toPrecision(7)), { maximumFractionDigits: 0 });
+const returnPoints = (value) => signed(100 * value, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
+const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
+// So that "brk.b" finds BRK-B, and "estee" Estée Lauder.
+const bare = (text) => text.normalize("NFD").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const searchable = tickers.map((ticker, company) => [bare(ticker), bare(names[company])]);
+
+function matches(query) {
+  const wanted = bare(query);
+  const closeness = (company) => {
+    const [ticker, name] = searchable[company];
+    const exact = tickers[company].toLowerCase() === query.toLowerCase();
+    const tests = [ticker === wanted, ticker.startsWith(wanted), name.startsWith(wanted), `${ticker}${name}`.includes(wanted)];
+    return [exact, ...(wanted ? tests : [])].indexOf(true);
+  };
+  const found = tickers.map((_, company) => [closeness(company), company]).filter(([order]) => order >= 0);
+  return found.sort(([a], [b]) => a - b).map(([, company]) => company);
+}
+
+function listMatches() {
+  const query = byId("find").value.trim();
+  const found = matches(query);
+  byId("matches").replaceChildren(
+    ...found.slice(0, MATCHES).map((company) => {
+      const link = companyLink(company);
+      draw(link, "span", {}, ` ${names[company]}`);
+      return link;
+    }),
+  );
+  byId("find-note").textContent =
+    found.length > MATCHES ? `The first ${MATCHES} of ${found.length} matches.` : query && !found.length ? "No company has that ticker or name." : "";
+}
+
+function listSpells(company, spells) {
+  const { opened, closed, short, reason, reasons, profit, added, timesHeld } = lookup;
+  const rows = spells.map((n) => [
+    isoDate(opened[n]),
+    reason[n] < 0 ? "the end" : isoDate(closed[n]),
+    ...(profit ? [money(profit[n]), returnPoints(added[n])] : []),
+    short[n] ? "short" : "long",
+    reasons[reason[n]],
+  ]);
+  const headers = ["Held from", "To", ...(profit ? ["Profit", "Points"] : []), "Side", "Why it ended"];
+  fillTable(byId("spells"), headers, rows, profit ? [0, 1, 4, 5] : [0, 1, 2, 3]);
+  byId("spells").parentNode.hidden = !spells.length;
+  const made = profit && spells.length ? `, for ${money(lookup.totalProfit[company])} after costs, or ${returnPoints(lookup.totalAdded[company])} points of return` : "";
+  byId("company-summary").textContent = [
+    spells.length ? `Held ${timesHeld[company] === 1 ? "once" : counted(timesHeld[company], "time")}${made}.` : "Never held.",
+    `Scored at ${lookup.timesScored[company]} of ${counted(lookup.decisions, "decision")}.`,
+    spells.length < timesHeld[company] ? `The last ${spells.length} holdings are shown; trades.csv has them all.` : "",
+  ].join(" ").trim();
+}
+
+// Drawn at the width that it has, so that its text keeps its size on a phone.
+function drawRanks(company, spells) {
+  const svg = byId("rank-chart");
+  const [width, left, top, bottom] = [Math.max(svg.parentNode.clientWidth, 200), 42, 8, 178];
+  const days = lookup.dates.map(dayOf);
+  const [first, last] = [quarters[0].date, svg.dataset.end].map(dayOf);
+  const most = Math.max(...lookup.scored, 2);
+  const x = (day) => left + ((width - left - 16) * (day - first)) / (last - first);
+  const y = (rank) => top + ((bottom - top) * (rank - 1)) / (most - 1);
+  svg.replaceChildren();
+  svg.setAttribute("viewBox", `0 0 ${width} 200`);
+  for (const n of spells) {
+    const [from, to] = [x(lookup.opened[n]), x(lookup.closed[n])];
+    draw(svg, "rect", { class: lookup.short[n] ? "short" : "long", x: from, width: Math.max(to - from, 1), y: top, height: bottom - top });
+  }
+  for (const rank of [1, Math.round(most / 2), most]) {
+    draw(svg, "line", { x1: left, x2: x(last), y1: y(rank), y2: y(rank) });
+    draw(svg, "text", { x: left - 6, y: y(rank) + 4, "text-anchor": "end" }, rank.toLocaleString("en"));
+  }
+  const [firstYear, lastYear] = [first, last].map((day) => Number(isoDate(day).slice(0, 4)));
+  const step = Math.ceil((50 * (lastYear - firstYear)) / (width - left));
+  if (firstYear === lastYear) draw(svg, "text", { x: left, y: bottom + 18 }, `${isoDate(first)} to ${isoDate(last)}`);
+  for (let year = firstYear + 1; year <= lastYear; year += step) {
+    draw(svg, "text", { x: x(dayOf(`${year}-01-01`)), y: bottom + 18, "text-anchor": "middle" }, year);
+  }
+  const ranked = [...days.keys()].filter((at) => rankAt(company, at));
+  const moves = ranked.map((at, n) => `${ranked[n - 1] === at - 1 ? "L" : "M"}${x(days[at])} ${y(rankAt(company, at))}`);
+  draw(svg, "path", { d: moves.join("") });
+  for (const at of ranked) {
+    const dot = draw(svg, "circle", { cx: x(days[at]), cy: y(rankAt(company, at)), r: Math.min(3, Math.max(width / days.length / 3, 1)) });
+    draw(dot, "title", {}, `${lookup.dates[at]}: ${rankAt(company, at)} of ${lookup.scored[at]}`);
+  }
+}
+
+function listRanks(company) {
+  const ranked = [...lookup.dates.keys()].filter((at) => rankAt(company, at));
+  const grouped = ranked.filter((at) => groupAt(company, at) !== undefined);
+  const rows = ranked.map((at) => [lookup.dates[at], rankAt(company, at), lookup.scored[at]]);
+  fillTable(byId("ranks"), ["Decision", "Rank", "Of"], rows, [0]);
+  byId("company-peers").hidden = !grouped.length;
+  byId("peer-date").replaceChildren(...grouped.map((at) => new Option(lookup.dates[at], at, false, at === grouped.at(-1))));
+  byId("peer-date").onchange = ({ target: { value } }) => listMembers(byId("company-peers"), +value, groupAt(company, +value));
+  if (grouped.length) byId("peer-date").dispatchEvent(new Event("change"));
+}
+
+const rankWidth = new ResizeObserver(() => rankWidth.redraw());
+
+async function showCompany(company) {
+  await unpacked;
+  const spells = [...lookup.company.keys()].filter((n) => lookup.company[n] === company);
+  byId("find").value = "";
+  listMatches();
+  byId("company-view").hidden = false;
+  byId("company-name").textContent = `${tickers[company]} ${names[company]}`;
+  listSpells(company, spells);
+  listRanks(company);
+  rankWidth.redraw = () => drawRanks(company, spells);
+  rankWidth.redraw();
+  rankWidth.observe(byId("find").parentNode);
+  byId("company-name").focus({ preventScroll: true });
+  byId("company").scrollIntoView();
+}
+
+byId("find").addEventListener("input", listMatches);
+byId("finder").addEventListener("keydown", (event) => {
+  const stops = [byId("find"), ...byId("matches").children];
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) stops[stops.indexOf(event.target) + step]?.focus();
+  else if (event.key === "Enter" && event.target === stops[0]) stops[1]?.click();
+  else return;
+  event.preventDefault();
+});
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-ticker]");
+  if (!link) return;
+  event.preventDefault();
+  showCompany(tickers.indexOf(link.dataset.ticker));
+});
