@@ -65,7 +65,8 @@ def run_report(
     }
     for kind, weights in {"importance": details.importance, "coefficients": details.coefficients}.items():
         if weights and len(traded) > 1:
-            figures[kind] = run_charts.importance(pd.DataFrame(weights, traded.index, dtype=float))
+            table = pd.DataFrame(weights, traded.index, dtype=float)
+            figures[kind] = run_charts.importance(table, signed=kind == "coefficients")
     if any(each.sector for each in details.sector_weights):
         figures["sector_weights"] = active_weights(details.sector_weights, traded.index, equity.index[-1])
     views = with_later_days(details.quarters, details.companies[0], trades, equity.index)

@@ -46,12 +46,12 @@ def by_decision(values: pd.Series) -> Chart:
     return Chart([marks.rule("y", 0), *drawn], DATES, Axis("whole" if (values % 1 == 0).all() else "number"), 170)
 
 
-def importance(table: pd.DataFrame) -> Chart:
+def importance(table: pd.DataFrame, signed: bool = False) -> Chart:
     """Decisions x features: shares of a whole, or signed coefficients. Each stands until the next decision."""
     table = table.iloc[:, :FEATURES_SHOWN]
     values, days = table.to_numpy().T, marks.numbers(table.index)
     low, high = np.nanquantile(values, [0.03, 0.97])  # a few extremes would wash out the rest
-    if signed := (values < 0).any():
+    if signed:
         high = np.nanquantile(abs(values), 0.97) or np.nanmax(abs(values))
         low = -high
     show = "{:+z.2g}".format if signed else percent

@@ -1,6 +1,7 @@
 import base64
 import json
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -62,3 +63,9 @@ def test_a_linear_model_shows_coefficients_where_a_forest_shows_importances(smal
     titles = ["<strong>Coefficients", "<strong>Feature importance", "<strong>Sector weights against"]
     assert [title in linear.report() for title in titles] == [True, False, True]
     assert [title in small_result.report() for title in titles] == [False, True, True]
+
+
+def test_coefficients_that_are_all_positive_are_not_shown_as_shares(small_result):
+    weights = {"importance": {}, "coefficients": {"size": [2.5] * small_result.figures.decisions}}
+    page = replace(small_result, details=small_result.details.model_copy(update=weights)).report()
+    assert "</i>+2.5<" in page and "250.0%" not in page

@@ -3,6 +3,7 @@
 // The picker of decisions.
 const words = (text) => text.replaceAll("_", " ");
 const colour = (group) => palette[group % palette.length];
+const hasShorts = quarters.some(({ moves }) => moves.some(([, action]) => action === "shorted"));
 
 function drawMap(quarter) {
   const held = new Set(quarter.moves.filter(([, action]) => action === "bought" || action === "kept").map(([company]) => company));
@@ -79,7 +80,7 @@ function showQuarter() {
   byId("quarter-note").textContent =
     rows.length < quarter.move_count
       ? `The first ${rows.length} of ${quarter.move_count} moves; trades.csv has them all.`
-      : ["bought", "kept", "sold"].map(count).join(", ");
+      : ["bought", "kept", "sold", ...(hasShorts ? ["shorted", "covered"] : [])].map(count).join(", ");
   const later = quarter.moves.filter((move) => move[6]).length;
   if (later) byId("quarter-note").append(` (${later} closed later)`);
   if (peers && peers !== quarter) byId("quarter-note").append(` (Peer groups are those of ${peers.date}.)`);
