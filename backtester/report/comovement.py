@@ -15,7 +15,6 @@ from backtester.report.maps import map_places
 from backtester.report.pages import render
 
 MATRIX_SIDE = 100
-LANDMARKS = 200
 NEIGHBOURS = 5
 
 
@@ -70,7 +69,10 @@ def _matrix(found: SeriesGroups) -> Chart:
 
 def _map(found: SeriesGroups) -> Chart:
     """A dot for each series, and two empty marks that the page's search fills."""
-    places = pd.DataFrame(map_places(_profiles(found)), found.clusters.index, ["x", "y"])
+    # The first eigenvectors count most. Two groups have only one, and then the mean correlation spreads them out.
+    weighted = found.embedding / np.sqrt(1 + np.arange(found.embedding.shape[1]))
+    spread = 1e-3 * np.nansum(found.correlation, axis=1) / len(weighted)
+    places = pd.DataFrame(map_places(np.column_stack([weighted, spread])), found.clusters.index, ["x", "y"])
     width = 6 if len(places) < 1000 else 3
     dots = [
         marks.points(own["x"], own["y"], colour("", group), width=width, opacity=0.8, labels=list(map(str, own.index)))
@@ -78,14 +80,6 @@ def _map(found: SeriesGroups) -> Chart:
     ]
     sought = [marks.line([], [], INK, "nearest"), marks.points([], [], INK, "sought", width=13)]
     return Chart([*dots, *sought], Axis("none"), Axis("none"), 340, has_legend=False)
-
-
-def _profiles(found: SeriesGroups) -> np.ndarray:
-    """Each series' correlations with up to `LANDMARKS` others, from all the groups, less its mean correlation."""
-    landmarks = np.argsort(found.clusters.to_numpy(), kind="stable")[:: -(-len(found.clusters) // LANDMARKS)]
-    profiles = np.nan_to_num(found.correlation[:, landmarks]).astype(float)
-    profiles[landmarks, np.arange(len(landmarks))] = profiles[landmarks].max(axis=1)  # a 1 would set it apart
-    return profiles - profiles.mean(axis=1, keepdims=True)
 
 
 def _nearest(found: SeriesGroups) -> list[tuple[str, list[tuple[int, float]]]]:

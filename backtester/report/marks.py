@@ -85,9 +85,11 @@ def points(
     return Mark("points", _runs(numbers(x)), _runs(numbers(y)), colour, name, width, opacity, labels=labels)
 
 
-def rule(side: Side, value: float, colour: str = "var(--grey)", name: str = "", width: float = 1) -> Mark:
+def rule(
+    side: Side, value: float | np.datetime64, colour: str = "var(--grey)", name: str = "", width: float = 1
+) -> Mark:
     """A line across the plot, where `side` has `value`."""
-    return _across(side, [value, value], [0, 1], Mark("rule", np.empty(0), np.empty(0), colour, name, width))
+    return _across(side, np.repeat(value, 2), [0, 1], Mark("rule", np.empty(0), np.empty(0), colour, name, width))
 
 
 def zone(side: Side, low: float, high: float, colour: str, name: str) -> Mark:
@@ -130,7 +132,7 @@ def cells(
     return marks, {show(value) + beyond.get(value, ""): swatch.format(*shade(value)) for value in (low, palest, high)}
 
 
-def _across(side: Side, values: list[float], shares: list[float], mark: Mark) -> Mark:
+def _across(side: Side, values: ArrayLike, shares: list[float], mark: Mark) -> Mark:
     if side == "x":
         return replace(mark, x=numbers(values), y=numbers(shares), spans="y")
     return replace(mark, x=numbers(shares), y=numbers(values), spans="x")

@@ -1,12 +1,14 @@
 """The report and the terminal summary of a reveal."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from backtester.evaluation.holdout import MIN_DECISIONS, Prediction, RevealMetrics
 from backtester.evaluation.statement import Statement
-from backtester.report import charts
+from backtester.report import charts, marks
 from backtester.report.formats import MISSING, number, text_table
 from backtester.report.opening import opening, summary
 from backtester.report.pages import render
@@ -35,6 +37,7 @@ def reveal_report(name: str, config: str, metrics: RevealMetrics, equity: pd.Dat
     values = equity.set_index("date")
     sealed = values[pd.Timestamp(metrics.sealed.start) :]
     level = (values.iloc[0] / sealed.iloc[0]).where(sealed.iloc[0] > 0, 0)  # so that neither line has a head start
+    whole, seal = charts.growth(values), marks.rule("x", np.datetime64(metrics.holdout), name="Sealed from here")
     return render(
         "reveal.html",
         name=name,
@@ -46,7 +49,7 @@ def reveal_report(name: str, config: str, metrics: RevealMetrics, equity: pd.Dat
         periods=_periods(metrics),
         statement=_opening(metrics),
         sealed=charts.growth(sealed * level),
-        whole=charts.growth(values),
+        whole=replace(whole, marks=[seal, *whole.marks]),
     )
 
 

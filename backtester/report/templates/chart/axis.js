@@ -69,7 +69,7 @@ function evenTicks(low, high, count) {
 
 function logTicks(low, high, count) {
   const decades = Math.log10(high / low);
-  const leads = 3 * decades <= count + 1 ? [1, 2, 5] : [1];
+  const leads = [[1, 1.5, 2, 3, 5, 7], [1, 2, 5]].find(({ length }) => length * decades <= count) ?? [1];
   const powers = multiples(Math.ceil(decades / count), Math.log10(low) - 1, Math.log10(high));
   return powers.flatMap((power) => leads.map((lead) => lead * 10 ** power));
 }

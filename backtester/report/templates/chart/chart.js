@@ -1,5 +1,6 @@
 // A chart that the server drew, fitted to a period and labelled for the room that it has. It is `figure.chart`.
 const LETTER = 6.8; // pixels, about
+const EDGE = 3; // pixels
 const NEAR = 0.7; // days to a pixel, up to which single days are shaded
 
 class Chart {
@@ -47,7 +48,8 @@ class Chart {
   shown() {
     const chosen = this.marks.find((mark) => mark.name === this.isolated);
     const hiddenZoom = this.view.x[1] - this.view.x[0] <= NEAR * this.plot.clientWidth ? "far" : "near";
-    const isRival = (mark) => chosen && mark.name && mark.name !== chosen.name && !mark.spans === !chosen.spans;
+    const isShading = ({ kind, spans }) => kind === "bars" && spans === "y";
+    const isRival = (mark) => chosen && mark.name && mark.name !== chosen.name && isShading(mark) === isShading(chosen);
     return this.marks.filter((mark) => mark.zoom !== hiddenZoom && !isRival(mark));
   }
 
@@ -119,8 +121,9 @@ class Chart {
 
   placeOf({ clientX, clientY }) {
     const box = this.plot.querySelector("svg").getBoundingClientRect();
-    const along = ([start, end], share) => start + (end - start) * Math.min(Math.max(share, 0), 1);
-    return [along(this.view.x, (clientX - box.left) / box.width), along(this.view.y, (box.bottom - clientY) / box.height)];
+    // The first and last days are thinner than a pixel, so the edges attract.
+    const along = ([start, end], pixels, all) => (pixels < EDGE ? start : pixels > all - EDGE ? end : start + ((end - start) * pixels) / all);
+    return [along(this.view.x, clientX - box.left, box.width), along(this.view.y, box.bottom - clientY, box.height)];
   }
 }
 
