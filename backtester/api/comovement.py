@@ -37,6 +37,7 @@ class Comovement(Reported):
 
     found: spectral.SeriesGroups
     titles: pd.Series
+    lives: pd.DataFrame  # each series' `first` and `last` day with a close
     figures: ComovementMetrics
 
     @property
@@ -55,7 +56,7 @@ class Comovement(Reported):
         return comovement_summary(self.titles, self.figures)
 
     def report(self) -> str:
-        return comovement_report(self.found, self.titles, self.figures)
+        return comovement_report(self.found, self.titles, self.lives, self.figures)
 
     def files(self) -> dict[str, Any]:
         files = {"clusters.csv": self.clusters, "elbow.csv": self.elbow, "metrics.json": self.metrics}
@@ -130,4 +131,6 @@ def comovement(
         unclustered=found.unclustered.to_dict(),
         seed=seed,
     )
-    return Comovement(found, names, figures)
+    quoted = table.notna()
+    lives = pd.DataFrame({"first": quoted.idxmax(), "last": quoted[::-1].idxmax()})
+    return Comovement(found, names, lives, figures)

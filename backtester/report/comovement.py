@@ -35,7 +35,7 @@ def comovement_summary(titles: pd.Series, metrics: ComovementMetrics) -> str:
     )
 
 
-def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: ComovementMetrics) -> str:
+def comovement_report(found: SeriesGroups, titles: pd.Series, lives: pd.DataFrame, metrics: ComovementMetrics) -> str:
     figures = {"elbow": charts.by_k(found.trace, "inertia", metrics.k_tried)}
     if metrics.groups:
         figures |= {"matrix": _matrix(found), "map": _map(found)}
@@ -46,7 +46,7 @@ def comovement_report(found: SeriesGroups, titles: pd.Series, metrics: Comovemen
         figures=figures,
         titles=titles.to_dict(),
         palette=PALETTE,
-        nearest=_nearest(found),
+        nearest=_nearest(found, lives),
     )
 
 
@@ -82,10 +82,16 @@ def _map(found: SeriesGroups) -> Chart:
     return Chart([*dots, *sought], Axis("none"), Axis("none"), 340, has_legend=False)
 
 
-def _nearest(found: SeriesGroups) -> list[tuple[str, list[tuple[int, float]]]]:
-    """Each grouped series' name, and those that it correlates with most, as (place in this list, correlation)."""
+def _nearest(found: SeriesGroups, lives: pd.DataFrame) -> list[tuple[str, list[tuple[int, float]]]]:
+    """Each grouped series' name, and those that it correlates with most, as (place in this list, correlation).
+
+    Only those count that span at least half of its life: over a few weeks of a crash, anything correlates.
+    """
+    first, last = marks.numbers(lives.loc[found.clusters.index, ["first", "last"]]).T
     nearest = []
-    for name, row in zip(found.clusters.index, found.correlation, strict=True):
+    for own, name in enumerate(found.clusters.index):
+        shared = np.minimum(last, last[own]) - np.maximum(first, first[own])
+        row = np.where(2 * shared >= last[own] - first[own], found.correlation[own], np.nan)
         best = np.argpartition(-row, min(NEIGHBOURS, len(row) - 1))[:NEIGHBOURS]
         best = best[np.argsort(-row[best])]
         nearest.append((str(name), [(int(n), round(float(row[n]), 2)) for n in best if row[n] > 0]))

@@ -21,13 +21,14 @@ def run():
 
 @pytest.fixture(scope="module")
 def groups():
-    """Three groups of twenty, a series that has little to do with any, and one that never moves."""
+    """Three groups of twenty, a series that has little to do with any, one that never moves, and a short copy."""
     random = np.random.default_rng(0)
     changes = random.normal(size=(400, 3)).repeat(20, axis=1) + random.normal(size=(400, 60))
     changes[:, 1] = changes[:, 0] + 0.3 * random.normal(size=400)
     names = [f"{group}{n}" for group in "ABC" for n in range(20)]
     closes = pd.DataFrame(100 * np.exp(changes.cumsum(axis=0) / 100), pd.bdate_range("2020", periods=400), names)
     closes = closes.assign(ODD=100 * np.exp(random.standard_t(2, 400).cumsum() / 100), FLAT=50.0)
+    closes["BRIEF"] = closes["A0"].iloc[:100]
     titles = pd.DataFrame({"name": ["A0"], "title": [TITLE]})
     return backtester.comovement(closes.rename_axis("date").reset_index(), titles=titles, k=3)
 
@@ -60,7 +61,7 @@ def values_on_axis(figure):
 def read(figure, run):
     """The tooltip's day, after checking its value against the run's."""
     text = figure.locator(".tooltip").inner_text()
-    value = float(re.search(r"Strategy: ([\d,]+)", text)[1].replace(",", ""))
+    value = float(re.search(r"^.{10}\nStrategy: ([\d,]+)", text)[1].replace(",", ""))
     assert value == pytest.approx(run.equity.set_index("date")["strategy"][text[:10]], abs=0.51)
     return text[:10]
 
@@ -121,6 +122,13 @@ def test_a_finger_slides_along_a_chart_and_still_scrolls_the_page(visit, run):
         page.evaluate("new Promise(requestAnimationFrame)")
 
     figure = chart(page, GROWTH)
+    # The tap comes first: straight after a swipe, a browser takes one as stopping the fling.
+    entry = figure.get_by_role("button", name="Strategy").bounding_box()
+    touch("touchStart", (entry["x"] + 20, entry["y"] + 10))
+    touch("touchEnd")
+    figure.locator(".legend > [aria-pressed=true]").wait_for()
+    assert drawn(figure) == ["Strategy"]
+
     whole, scrolled, days = period(figure), page.evaluate("scrollY"), []
     touch("touchStart", spot(figure, 0.1))
     for across in (0.3, 0.5, 0.7, 0.9):
@@ -131,12 +139,6 @@ def test_a_finger_slides_along_a_chart_and_still_scrolls_the_page(visit, run):
     touch("touchEnd")
     assert days == sorted(set(days)) and figure.locator(".tooltip").is_visible()
     assert (period(figure), page.evaluate("scrollY")) == (whole, scrolled)
-
-    entry = figure.get_by_role("button", name="Strategy").bounding_box()
-    touch("touchStart", (entry["x"] + 20, entry["y"] + 10))
-    touch("touchEnd")
-    figure.locator(".legend > [aria-pressed=true]").wait_for()
-    assert drawn(figure) == ["Strategy"]
 
     x, y = spot(figure, 0.5, 0.9)
     touch("touchStart", (x, y))
@@ -208,7 +210,7 @@ def test_any_series_is_found_with_its_group_its_neighbours_and_its_place(visit, 
         figure = chart(page, "Map")
         dot = figure.locator("path[data-name=sought]").evaluate("path => path.getBoundingClientRect()")
         page.mouse.move(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2)
-        assert figure.locator(".tooltip").inner_text() in ("A1", "A0")  # its twin may lie under the same pixel
+        assert figure.locator(".tooltip").inner_text() in ("A1", "A0", "BRIEF")  # a twin may lie under the same pixel
 
         page.fill("#sought", "flat")
         assert "In no group (flat: it never moves)" in page.inner_text("#found")
@@ -217,5 +219,5 @@ def test_any_series_is_found_with_its_group_its_neighbours_and_its_place(visit, 
         assert "No series" in page.inner_text("#found")
 
     spots = pd.DataFrame(figure.evaluate("figure => figure.chart.marks.flatMap(mark => mark.spots)")).set_index("label")
-    centres = spots.drop("ODD", errors="ignore").groupby(lambda name: name[0])[["x", "y"]].mean()
+    centres = spots.drop(["ODD", "BRIEF"], errors="ignore").groupby(lambda name: name[0])[["x", "y"]].mean()
     assert (np.ptp(centres, axis=0) > 0.6 * np.ptp(spots[["x", "y"]], axis=0)).all()

@@ -43,7 +43,7 @@ function describe({ name, text, group, reason }) {
   if (!group) return add(found, "p", { textContent: `In no group (${reason}).` });
   const textContent = group.querySelector("summary").textContent;
   add(add(found, "p"), "a", { href: `#${group.id}`, textContent, onclick: () => (group.open = true) });
-  add(found, "p", { className: "note", textContent: "Its nearest among the grouped series, by correlation:" });
+  add(found, "p", { className: "note", textContent: "Its highest correlations, among grouped series that span at least half of its life:" });
   const list = add(found, "ol");
   for (const [other, correlation] of nearest.get(name)) {
     const item = add(list, "li");

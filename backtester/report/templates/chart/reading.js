@@ -57,7 +57,9 @@ function columnAt(chart, marks, x) {
   const nearest = marks.map((mark) => ({ mark, ...leastBy(mark.spots, distance) }));
   const at = leastBy(nearest, distance)?.x;
   if (!chart.inView(at)) return null;
+  const legend = [...chart.figure.querySelectorAll(".legend > button")].map((entry) => entry.value);
   const lines = nearest
+    .sort((a, b) => legend.indexOf(a.mark.name) - legend.indexOf(b.mark.name))
     .filter((spot) => chart.x.text(spot.x) === chart.x.text(at))
     .map(({ mark, size }) => [mark.name ? `${mark.name}: ${chart.y.text(size)}` : titled(chart.y, size), mark.colour]);
   return { x: at, lines: [[titled(chart.x, at)], ...lines] };
