@@ -65,8 +65,12 @@ def momentum() -> None:
     """The median of five runs each, which leaves out vectorbt's first compilation."""
     timings, data = {}, without_gaps()
     for tool in ("bt", "vectorbt", "backtester"):
-        runs = [bench.python(HERE / "momentum.py", data, tool) for _ in range(5)]
+        runs = []
+        for _ in range(5):
+            bench.empty_cache()
+            runs.append(bench.python(HERE / "momentum.py", data, tool))
         timings[tool] = statistics.median_low(runs)
+    timings["backtester, cached"] = statistics.median_low(bench.python(HERE / "momentum.py", data, tool) for _ in runs)
     finals = [float(timing.output.split()[-1]) for timing in timings.values()]
     if max(finals) / min(finals) - 1 > 1e-6:
         raise SystemExit(f"The final values differ: {finals}")
@@ -87,15 +91,14 @@ def without_gaps() -> Path:
 
 
 def monthly() -> None:
-    """Whole runs, with the luck test and the report: monthly over quarterly."""
+    """Whole runs on an empty cache, with the luck test and the report: monthly over quarterly."""
     long_short = ("--set", "portfolio.top=20%", "--set", "portfolio.bottom=20%")
     momentum = ("momentum", *FLAGSHIP[1:])
-    jobs = {"momentum": (momentum, 3), "long-short": ((*momentum, *long_short), 3), "flagship, cold": (FLAGSHIP, 1)}
+    jobs = {"momentum": (momentum, 3), "long-short": ((*momentum, *long_short), 3), "flagship": (FLAGSHIP, 1)}
     for name, (arguments, rounds) in jobs.items():
         timings: dict[str, list[Timing]] = {"quarterly": [], "monthly": []}
         for rebalance in [*timings] * rounds:
-            if rounds == 1:
-                bench.empty_cache()
+            bench.empty_cache()
             timings[rebalance].append(bench.backtester("run", *arguments, "--set", f"rebalance={rebalance}"))
         quarterly, by_month = map(statistics.median_low, timings.values())
         print(
