@@ -52,7 +52,8 @@ class RandomBooks:
         p = (1 + random portfolios with a Sharpe as high as that of `equity`) / (1 + random portfolios).
         """
         values, year = self.values.loc[equity.index].to_numpy(), year_length(equity.index)
-        sharpes = sharpe(daily_returns(values) - daily_rate[:, None], year)
+        parts = np.array_split(values, -(-values.shape[1] // 25), axis=1)  # that stay in the processor's cache
+        sharpes = np.concatenate([sharpe(daily_returns(part) - daily_rate[:, None], year) for part in parts])
         own = sharpe(daily_returns(equity) - daily_rate, year)
         luck = Luck(
             p_value=_p_value(own, sharpes),

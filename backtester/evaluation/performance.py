@@ -10,6 +10,7 @@ from backtester.record import Figure, Record
 
 DAYS_IN_YEAR = 365.25
 NO_VARIANCE = 1e-12  # a deviation below this is rounding
+LEAST_DRAWDOWN = 5e-4  # less is shown as 0.0%, as for cash, and a ratio to it says nothing
 
 
 class Performance(Record):
@@ -67,7 +68,7 @@ def performance(values: pd.Series, daily_rate: Any = 0.0) -> Performance:
         max_drawdown=worst,
         volatility=deviation(returns) * np.sqrt(year),
         sortino=annualised(excess.mean(), np.sqrt(np.mean(np.minimum(excess, 0) ** 2)), year),
-        calmar=growth / -worst if worst < -NO_VARIANCE else np.nan,
+        calmar=growth / -worst if worst < -LEAST_DRAWDOWN else np.nan,
         hit_rate=(months > NO_VARIANCE).mean(),
         final_value=values.iloc[-1],
     )

@@ -108,3 +108,8 @@ def test_intervals_have_the_textbook_width_and_pair_their_days():
     found = intervals(equity, np.zeros(2520), seed=0).dump()
     assert np.ptp(found["sharpe"]) == pytest.approx(2 * 1.96 / np.sqrt(10), rel=0.2)
     assert 0.04 < found["lead_over_equal_weight"]["cagr"][0] < found["lead_over_equal_weight"]["cagr"][1] < 0.09
+
+
+def test_cash_with_a_day_of_negative_interest_has_no_calmar_ratio():
+    cash = pd.Series([100, 100.01, 100.009, 100.02], pd.bdate_range("2020-01-01", periods=4))
+    assert np.isnan(performance(cash).calmar)
