@@ -112,4 +112,4 @@ def test_intervals_have_the_textbook_width_and_pair_their_days():
 
 def test_cash_with_a_day_of_negative_interest_has_no_calmar_ratio():
     cash = pd.Series([100, 100.01, 100.009, 100.02], pd.bdate_range("2020-01-01", periods=4))
-    assert np.isnan(performance(cash).calmar)
+    assert np.isnan(metrics.performance(cash).calmar)
