@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from backtester.evaluation.inference import Estimate
 from backtester.record import Record
 
 
@@ -21,3 +22,11 @@ class Statement(Record):
 
 def as_sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
+
+
+def what_is_ruled_out(ic: Estimate) -> str:
+    """A clause for a rank IC that does not pass."""
+    return (
+        f"a true rank IC above {ic.interval[1]:.3f} is ruled out; a smaller one could have been missed, "
+        f"by a test that finds {ic.detectable:.3f} four times in five"
+    )

@@ -13,7 +13,7 @@ from backtester.evaluation.headline import FEWEST_DECISIONS, FEWEST_YEARS, Evide
 from backtester.evaluation.inference import Estimate, too_steady
 from backtester.evaluation.intervals import Bounds
 from backtester.evaluation.measurements import Measurements
-from backtester.evaluation.statement import Statement, as_sentence
+from backtester.evaluation.statement import Statement, as_sentence, what_is_ruled_out
 from backtester.evaluation.wider import Wider
 
 SUSPECT_SHARPE_LEAD = 0.35  # over equal weight: a Sharpe of 0.9 where all members earn 0.55
@@ -63,7 +63,6 @@ def verdict(
 
 def _meaning(evidence: Evidence, wider: Wider | None) -> str:
     ic = evidence.ic
-    unseen = f"one under {ic.detectable:.3f} could easily have been missed"
     match evidence.headline:
         case Headline.TOO_SHORT:
             return (
@@ -85,7 +84,7 @@ def _meaning(evidence: Evidence, wider: Wider | None) -> str:
             return "the ranking cannot be tested"
         case Headline.INCONCLUSIVE:
             return f"the tests disagree; the true rank IC lies between {ic.interval[0]:.3f} and {ic.interval[1]:.3f}"
-    return f"a true rank IC above {ic.interval[1]:.3f} is ruled out, but {unseen}"
+    return what_is_ruled_out(ic)
 
 
 def _tests(evidence: Evidence) -> list[str]:

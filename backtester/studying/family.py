@@ -6,7 +6,7 @@ import numpy as np
 
 from backtester.evaluation.headline import FEWEST_DECISIONS, FEWEST_YEARS
 from backtester.evaluation.inference import LEVEL, Estimate, too_steady
-from backtester.evaluation.statement import Statement
+from backtester.evaluation.statement import Statement, as_sentence, what_is_ruled_out
 from backtester.studying.figures import Beyond
 
 SIGNIFICANT = 1 - LEVEL
@@ -64,11 +64,7 @@ def finding(
         return found("Inconclusive", "Its IC would pass alone, but not as one of the signals tried.")
     if specific.passes:
         return found("Inconclusive", "The specific IC passes, and the rank IC does not.")
-    return found(
-        "No evidence that it ranks stocks",
-        f"An IC above {rank.interval[1]:.3f} is ruled out, and one under {rank.detectable:.3f} "
-        "could well have been missed.",
-    )
+    return found("No evidence that it ranks stocks", as_sentence(what_is_ruled_out(rank)))
 
 
 def _novelty(beyond: Beyond | None) -> str:

@@ -28,7 +28,7 @@ def evidence(ic_t, specific_t, p, tilt=None, decisions=60, years=15):
         (evidence(3, 1, 0.01), Headline.INCONCLUSIVE, "between 0.010 and 0.050"),
         (evidence(1, 3, 0.5, "low beta"), Headline.INCONCLUSIVE, "disagree"),
         (evidence(2.1, 2.1, 0.01, decisions=12), Headline.INCONCLUSIVE, "not reliably"),
-        (evidence(1, 1, 0.5, "low beta"), Headline.NO_EVIDENCE, "above 0.030 is ruled out, but one under 0.028"),
+        (evidence(1, 1, 0.5, "low beta"), Headline.NO_EVIDENCE, "0.030 is ruled out; a smaller one could have been"),
         (evidence(np.nan, np.nan, np.nan), Headline.NO_EVIDENCE, "no Sharpe ratio"),
     ],
 )
