@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from backtester.api.page import Reported, simulated_notice
+from backtester.api.page import Reported
 from backtester.api.result import Result
 from backtester.errors import InputError
 from backtester.evaluation.comparison import ComparisonMetrics
@@ -27,6 +27,10 @@ class Comparison(Reported):
     equity: pd.DataFrame
     figures: ComparisonMetrics
 
+    @property
+    def simulated(self) -> bool:
+        return self.figures.simulated
+
     def __repr__(self) -> str:
         return comparison_summary(self.table, self.figures)
 
@@ -34,8 +38,7 @@ class Comparison(Reported):
         return comparison_report(self.table, self.equity, self.figures)
 
     def files(self) -> dict[str, Any]:
-        files = {"compare.csv": self.table, "equity.csv": self.equity, "metrics.json": self.metrics}
-        return files | simulated_notice(self.figures.simulated)
+        return {"compare.csv": self.table, "equity.csv": self.equity}
 
 
 def compare(*runs: Run | Iterable[Run] | Mapping[str, Run]) -> Comparison:

@@ -24,12 +24,19 @@ class Reported:
         """The report: one HTML page that needs no network."""
         raise NotImplementedError
 
+    @property
+    def simulated(self) -> bool:
+        """Whether it comes from a simulated market."""
+        raise NotImplementedError
+
     def files(self) -> dict[str, Any]:
+        """By name, what this kind saves beside the report and `metrics.json`."""
         raise NotImplementedError
 
     def save(self, folder: str | Path) -> Path:
         """Write the report and the tables. Only an earlier output of the same kind is ever replaced."""
-        return save_files(folder, {"report.html": self.report(), **self.files()}, self.kind)
+        files = {"report.html": self.report(), "metrics.json": self.metrics, **self.files()}
+        return save_files(folder, files | simulated_notice(self.simulated), self.kind)
 
     def _repr_html_(self) -> str:
         # Without a base, a link to a section would load the notebook itself into the frame.

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from backtester.api.closes import Closes, Day, Options, open_closes, require_daily, require_positive
-from backtester.api.page import Reported, simulated_notice
+from backtester.api.page import Reported
 from backtester.clustering.regimes import MIN_DAYS, RegimeFits, describe_days
 from backtester.data.dataset import Dataset
 from backtester.data.spacing import quoted_dates
 from backtester.errors import InputError, suggestion
-from backtester.evaluation.structure import RegimeMetrics, describe_regimes
+from backtester.evaluation.regimes import RegimeMetrics, describe_regimes
 from backtester.report.regimes import regimes_report, regimes_summary
 from backtester.runtime.context import Context
 
@@ -30,6 +30,10 @@ class Regimes(Reported):
     def regimes(self) -> pd.DataFrame:
         return self.days["regime"].reset_index()
 
+    @property
+    def simulated(self) -> bool:
+        return self.figures.simulated
+
     def __repr__(self) -> str:
         return regimes_summary(self.figures)
 
@@ -37,7 +41,7 @@ class Regimes(Reported):
         return regimes_report(self.days, self.figures)
 
     def files(self) -> dict[str, Any]:
-        return {"regimes.csv": self.regimes, "metrics.json": self.metrics, **simulated_notice(self.figures.simulated)}
+        return {"regimes.csv": self.regimes}
 
 
 def regimes(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from backtester.accounting.replay import replay
 from backtester.api.agreement import disagreement
-from backtester.api.page import Reported, simulated_notice
+from backtester.api.page import Reported
 from backtester.api.request import Data, Request
 from backtester.backtesting.provenance import FORMAT
 from backtester.backtesting.session import read_dataset
@@ -60,6 +60,10 @@ class Result(Reported):
     dataset: Dataset | None = None  # not saved
     source: dict[str, bytes] = field(default_factory=dict)  # the strategy's files by path; none in format 1
 
+    @property
+    def simulated(self) -> bool:
+        return self.figures.data.simulated
+
     def __repr__(self) -> str:
         return run_summary(self.name, self.figures)
 
@@ -69,12 +73,10 @@ class Result(Reported):
 
     def files(self) -> dict[str, Any]:
         return {
-            "metrics.json": self.metrics,
             "config.toml": self.config,
             "details.json": json.dumps({"name": self.name, **self.details.dump()}, separators=(",", ":")),
             **{f"{name}.csv": table for name in TABLES if (table := getattr(self, name)) is not None},
             "source/": self.source,
-            **simulated_notice(self.figures.data.simulated),
         }
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from backtester.api.page import Reported, simulated_notice
+from backtester.api.page import Reported
 from backtester.api.request import Data, Request, Source
 from backtester.backtesting.provenance import Provenance, resolved_config
 from backtester.backtesting.session import open_session
@@ -26,6 +26,10 @@ class Reveal(Reported):
     figures: RevealMetrics
     equity: pd.DataFrame  # as equity.csv: date, strategy and baseline, through both periods
 
+    @property
+    def simulated(self) -> bool:
+        return self.figures.provenance.simulated
+
     def __repr__(self) -> str:
         return reveal_summary(self.name, self.figures)
 
@@ -33,8 +37,7 @@ class Reveal(Reported):
         return reveal_report(self.name, self.config, self.figures, self.equity)
 
     def files(self) -> dict[str, Any]:
-        notice = simulated_notice(self.figures.provenance.simulated)
-        return {"metrics.json": self.metrics, "equity.csv": self.equity, **notice}
+        return {"equity.csv": self.equity}
 
 
 def reveal(

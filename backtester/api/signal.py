@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from backtester.api.page import Reported, simulated_notice
+from backtester.api.page import Reported
 from backtester.api.request import Data, Request, Source
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import Session, open_session
@@ -39,6 +39,10 @@ class SignalStudy(Reported):
         """As signals.csv."""
         return pd.DataFrame([{"signal": name, **each.row()} for name, each in self.figures.signals.items()])
 
+    @property
+    def simulated(self) -> bool:
+        return self.figures.provenance.simulated
+
     def __repr__(self) -> str:
         return study_summary(self.figures)
 
@@ -46,8 +50,7 @@ class SignalStudy(Reported):
         return study_report(self.figures, self.ic, self.spreads, self.configs)
 
     def files(self) -> dict[str, Any]:
-        tables = {"signals.csv": self.signals, "ic.csv": self.ic, "spreads.csv": self.spreads}
-        return {**tables, "metrics.json": self.metrics, **simulated_notice(self.figures.provenance.simulated)}
+        return {"signals.csv": self.signals, "ic.csv": self.ic, "spreads.csv": self.spreads}
 
 
 def signal(

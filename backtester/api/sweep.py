@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from backtester.api.page import Reported, simulated_notice
+from backtester.api.page import Reported
 from backtester.api.request import Data, Request, Source
 from backtester.backtesting.provenance import resolved_config
 from backtester.backtesting.session import open_session
@@ -28,6 +28,10 @@ class Sweep(Reported):
     table: pd.DataFrame  # as sweep.csv
     figures: SweepMetrics
 
+    @property
+    def simulated(self) -> bool:
+        return self.figures.provenance.simulated
+
     def __repr__(self) -> str:
         return sweep_summary(self.name, self.table, self.figures)
 
@@ -35,8 +39,7 @@ class Sweep(Reported):
         return sweep_report(self.name, self.config, self.table, self.figures)
 
     def files(self) -> dict[str, Any]:
-        notice = simulated_notice(self.figures.provenance.simulated)
-        return {"sweep.csv": self.table, "metrics.json": self.metrics, **notice}
+        return {"sweep.csv": self.table}
 
 
 def sweep(

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import backtester
 from backtester.cli.options import Out, produce
+from backtester.defaults import EPSILON, MAX_K, MIN_OVERLAP
 
 Start = Annotated[str | None, Option(metavar="DATE", help="The first day, as 2015-01-01.")]
 End = Annotated[str | None, Option(metavar="DATE", help="The last day.")]
@@ -41,15 +42,14 @@ def comovement(
     start: Start = None,
     end: End = None,
     k: K = None,
-    max_k: Annotated[int | None, Option(metavar="N", help="The most groups to try (30).")] = None,
-    min_overlap: Annotated[int | None, Option(metavar="N", help="Days that a pair must share (30).")] = None,
-    epsilon: Annotated[float | None, Option(help="How far probabilities are kept from 0 and 1 (0.01).")] = None,
+    max_k: Annotated[int, Option(metavar="N", help="The most groups to try.")] = MAX_K,
+    min_overlap: Annotated[int, Option(metavar="N", help="Days that a pair must share.")] = MIN_OVERLAP,
+    epsilon: Annotated[float, Option(help="How far probabilities are kept from 0 and 1.")] = EPSILON,
     seed: Seed = 0,
     out: Out = None,
 ) -> None:
     """Find groups of series that move together."""
-    given = {"kind": kind, "max_k": max_k, "min_overlap": min_overlap, "epsilon": epsilon}
-    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    options: dict[str, Any] = {"kind": kind, "max_k": max_k, "min_overlap": min_overlap, "epsilon": epsilon}
     produce(
         "comovement",
         file,

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from backtester.clustering import kmeans
+from backtester.defaults import MAX_K, MIN_OVERLAP
 from backtester.runtime.cache import content_key
 from backtester.runtime.context import Context
 
-MIN_OVERLAP = 30
-MAX_K = 30
 MAX_DIMENSIONS = 60
 
 

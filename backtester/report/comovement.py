@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.clustering.comovement import SeriesGroups
-from backtester.evaluation.structure import ComovementMetrics
+from backtester.evaluation.comovement import ComovementMetrics
 from backtester.report import charts, marks
 from backtester.report.canvas import INK, PALETTE, Axis, Chart, colour
 from backtester.report.formats import number, text_table

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from backtester.evaluation.structure import RegimeMetrics
+from backtester.evaluation.regimes import RegimeMetrics
 from backtester.report import charts, marks
 from backtester.report.canvas import Axis, Chart, regime_colour
 from backtester.report.formats import number, percent, text_table, words
