@@ -25,11 +25,9 @@ _PERCENT_ENDINGS = ("_yield", "_margin", "_growth", "_to_assets", "accruals")
 
 
 def number(value: Any, spec: str = ".2f") -> str:
-    return (
-        MISSING
-        if pd.isna(value) or math.isinf(value)
-        else format(value, spec.replace(",", "z,") if "," in spec else spec.replace(".", "z."))
-    )
+    if pd.isna(value) or math.isinf(value):
+        return MISSING
+    return format(value, spec.replace(",", "z,") if "," in spec else spec.replace(".", "z."))  # z: never -0
 
 
 def percent(value: Any, spec: str = ".1") -> str:

@@ -1,9 +1,11 @@
 """Filling the HTML templates. Every value is escaped, so users' text stays text, and loses its folders."""
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from markupsafe import Markup, escape
 
 from backtester.report import formats
 from backtester.report.forwarding import without_folders
@@ -33,9 +35,15 @@ def _environment() -> "Environment":
     # A path that was cut first would end in a folder's name, and keep it.
     environment.filters["truncate"] = lambda text, length: do_truncate(environment, _shown(text), length)
     environment.filters["with_contents"] = with_contents
+    environment.filters["with_code"] = _with_code
     environment.globals["SIMULATED"] = SIMULATED
     environment.tests["known"] = pd.notna
     return environment
+
+
+def _with_code(text: str) -> Markup:
+    """A sentence that the terminal shows too, with what stands between backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(_shown(text)))))
 
 
 def _shown(value: Any) -> Any:

@@ -9,13 +9,9 @@ from backtester.evaluation.decisions import OWN_COLUMNS
 from backtester.evaluation.metrics import RunMetrics
 from backtester.evaluation.performance import period_returns
 from backtester.report import charts, run_charts
-from backtester.report.canvas import (
-    PALETTE,
-)
+from backtester.report.canvas import PALETTE
 from backtester.report.details import RunDetails
-from backtester.report.formats import (
-    ratio,
-)
+from backtester.report.formats import ratio
 from backtester.report.lookup import lookup
 from backtester.report.pages import render
 from backtester.report.picker import PeriodView, PeriodWithPeers, with_later_days
@@ -40,7 +36,9 @@ def run_report(
     traded = decisions[decisions["traded"]].set_index("date")
     band = pd.DataFrame(np.transpose(details.random_band.values), pd.to_datetime(details.random_band.date))
     yearly = period_returns(equity, "Y")
+    companies = lookup(details, equity["strategy"], scores, trades, contributions)
     figures = {
+        "ranks": run_charts.ranks(companies.dates, companies.scored),
         "growth": charts.growth(equity, band, benchmark_name=metrics.data.benchmark_name),
         "drawdown": charts.drawdowns(equity.filter(["strategy", "equal_weight", "baseline", "overlay"])),
         "yearly": run_charts.yearly(
@@ -90,7 +88,7 @@ def run_report(
         picker=picker,
         sectors_shown=SECTORS_SHOWN,
         names=dict(zip(*details.companies, strict=True)),
-        lookup=lookup(details, equity["strategy"], scores, trades, contributions).dump(),
+        lookup=companies.dump(),
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from backtester.report import marks
-from backtester.report.canvas import BAND, PALETTE, Axis, Chart, colour, named
+from backtester.report.canvas import BAND, GREY, PALETTE, Axis, Chart, colour, named
 from backtester.report.charts import DATES, PERCENT
 from backtester.report.formats import label, number, percent, words
 
@@ -44,6 +44,19 @@ def by_decision(values: pd.Series) -> Chart:
     """Any figure of each decision, on an axis that reaches zero."""
     drawn = [marks.line(values.index, values, PALETTE[0]), marks.points(values.index, values, PALETTE[0], width=3.5)]
     return Chart([marks.rule("y", 0), *drawn], DATES, Axis("whole" if (values % 1 == 0).all() else "number"), 170)
+
+
+def ranks(dates: list[str], scored: list[int]) -> Chart:
+    """From rank 1 down to the number scored, with empty marks that the page's search fills for a company."""
+    drawn = [
+        marks.shading([], [], "var(--gain)", "Held long"),
+        marks.shading([], [], "var(--loss)", "Held short"),
+        marks.rule("y", 1),
+        marks.line([], [], PALETTE[0], "Rank", marks.LEADING),
+        marks.points([], [], PALETTE[0], "Rank", width=4),
+        marks.line(pd.to_datetime(dates), [count or np.nan for count in scored], GREY, "Companies scored"),
+    ]
+    return Chart(drawn, DATES, Axis("whole", flipped=True), 180)
 
 
 def importance(table: pd.DataFrame, signed: bool = False) -> Chart:

@@ -74,13 +74,14 @@ def _verdict(metrics: StudyMetrics) -> Statement:
 
 
 def _ranking(metrics: StudyMetrics) -> pd.DataFrame:
-    columns = ["Signal", "Rank IC", "t", "Specific IC", "t", "Detectable", "Adjusted p", "Coverage", "Persistence"]
+    columns = ["Signal", "Adjusted p", "Rank IC", "t", "Specific IC", "t", "Detectable", "Coverage", "Persistence"]
     rows = [
         [
             name,
+            number(each.adjusted_p_value, ".3f"),
             *(number(each.rank_ic, ".3f"), number(each.rank_ic_t, ".1f")),
             *(number(each.specific_ic, ".3f"), number(each.specific_ic_t, ".1f")),
-            *(number(each.detectable_ic, ".3f"), number(each.adjusted_p_value, ".3f")),
+            number(each.detectable_ic, ".3f"),
             *(percent(each.coverage, ".0"), number(each.persistence)),
         ]
         for name, each in metrics.signals.items()

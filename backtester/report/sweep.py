@@ -1,5 +1,6 @@
 """The report and the terminal summary of a sweep."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,8 @@ def sweep_summary(name: str, table: pd.DataFrame, metrics: SweepMetrics) -> str:
     keys = list(metrics.varied) or ["seed"]
     means = _judged(table, metrics).groupby(keys, sort=False)[["cagr", "sharpe", "max_drawdown", "rank_ic"]].mean()
     shown = means if len(means) <= TERMINAL_ROWS else means.nlargest(TERMINAL_ROWS, "sharpe")
-    rows = shown.agg({"cagr": lambda values: values.map(percent), "sharpe": lambda values: values.map(number)})
-    rows["max_drawdown"], rows["rank_ic"] = (
-        shown["max_drawdown"].map(percent),
-        shown["rank_ic"].map(number, spec=".3f"),
-    )
+    forms = {"cagr": percent, "sharpe": number, "max_drawdown": percent, "rank_ic": partial(number, spec=".3f")}
+    rows = pd.DataFrame({figure: shown[figure].map(form) for figure, form in forms.items()})
     title = f"Sweep of {name} on {metrics.provenance.data}, {metrics.start} to {metrics.end}"
     seeds = table["seed"].nunique() if metrics.varied else 1
     caption = f"Means over {seeds} seeds" if seeds > 1 else "One trial a row"

@@ -4,6 +4,7 @@ import pytest
 from kit import QUICK, small_market
 
 import backtester
+from backtester.evaluation.headline import Headline
 
 NAME = "</script><img src=x onerror=alert(1)>"
 SECTOR = "$\\bad{<b>bold</b>$"
@@ -115,6 +116,24 @@ def test_on_a_phone_compared_runs_have_room(visit, result):
     page.set_viewport_size({"width": 390, "height": 700})
     heights = [plot.bounding_box()["height"] for plot in page.locator(".plot").all()]
     assert len(heights) == 2 and min(heights) > 150
+
+
+def test_on_a_phone_the_deciding_column_is_in_view(visit, result):
+    market = result.dataset
+    verdict = result.figures.verdict.model_copy(update={"headline": Headline.RANKING_WORKS.value})
+    wordy = replace(result, figures=result.figures.model_copy(update={"verdict": verdict}))
+    varied = {"portfolio.top": [3, 5], "portfolio.cost_bps": [0, 10]}
+    for other, headers in (
+        (backtester.compare({"a run with a rather long name": wordy, "two": result}), ["Verdict on the whole run"]),
+        (backtester.reveal("value", market, holdout="2024-01-01", jobs=1), ["Result"]),
+        (backtester.signal("value", data=market, jobs=1), ["Adjusted p"]),
+        (backtester.sweep("value", varied, data=market, jobs=1), ["Sharpe", "p"]),
+    ):
+        page = visit(other)
+        page.set_viewport_size({"width": 390, "height": 700})
+        for header in headers:
+            box = page.locator(f"th:text-is('{header}')").bounding_box()
+            assert box["x"] + box["width"] <= 390 - 12 + 1, header
 
 
 def test_in_print_each_page_keeps_the_date_and_says_simulated(visit, result):

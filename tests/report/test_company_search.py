@@ -25,6 +25,10 @@ def find(page, text, *keys):
     return page.inner_text("#company-name")
 
 
+def runs(page, mark):
+    return page.get_attribute(f"#rank-chart path{mark}", "d").split("M")[1:]
+
+
 @pytest.fixture(scope="module")
 def scripted():
     """BRK-B is held, sold, and held again until it is delisted; EL is never held."""
@@ -47,7 +51,7 @@ def test_the_search_tells_a_companys_story(visit, scripted):
         ]
         assert page.inner_text("#company-summary").startswith("Held 2 times, for -40,000 after costs, or -30.0 points")
         assert column(page, "#ranks", 2) == ["1", "3", "1"]
-        assert (page.locator("#rank-chart circle").count(), page.locator("#rank-chart rect").count()) == (3, 2)
+        assert [len(runs(page, mark)) for mark in (".points", "[data-name='Held long']")] == [3, 2]
         assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
 
         assert find(page, "b") == "B Barnes" and column(page, "#spells", 2)[-1] == "the end"
@@ -58,6 +62,19 @@ def test_the_search_tells_a_companys_story(visit, scripted):
     page.click("table:has(th:text-is('Name')):has(th:text-is('Worst')) a")
     page.wait_for_function("byId('company-name').textContent.startsWith('BRK-B')")
     assert page.locator("b").count() == 0
+
+
+def test_the_rank_chart_is_read_and_zoomed_like_any_other(visit, scripted):
+    page = visit(scripted)
+    find(page, "brk.b")
+    figure = page.locator("#rank-chart")
+    figure.get_by_label("From", exact=True).fill("2020-05-25")
+    figure.get_by_label("To", exact=True).fill("2020-06-05")
+    figure.locator(".plot").hover()
+    reading = ["2020-06-01", "Rank: 3", "Companies scored: 3", "Held long"]
+    assert figure.locator(".tooltip div").all_inner_texts() == reading
+    find(page, "estee")
+    assert runs(page, "[data-name='Held long']") == [] and len(runs(page, ".points")) == 4
 
 
 def test_every_group_is_listed_in_full_though_the_page_is_cut(visit, small_result, monkeypatch):

@@ -41,6 +41,17 @@ def test_alarms_come_first_and_caveats_after_the_figures(small_result):
         assert text.index("leaky: It may leak.") < text.index(verdict.headline)
 
 
+def test_commands_in_sentences_are_set_as_code_and_stay_text(small_result):
+    said = "Try `run <b> /home/ann/idea.py` again."
+    verdict = small_result.figures.verdict.model_copy(update={"alarms": [said], "evidence": [said]})
+    result = replace(
+        small_result, figures=small_result.figures.model_copy(update={"verdict": verdict, "notes": [said]})
+    )
+    for each, count in ((result, 3), (backtester.compare(result, small_result), 1)):
+        body = each.report().partition("</main>")[0].partition("<main>")[2]
+        assert body.count("Try <code>run &lt;b&gt; …/idea.py</code> again.") == count and "`" not in body
+
+
 @pytest.mark.parametrize("folder", ["result-1", "result-2"])
 def test_a_verdict_stored_as_one_paragraph_is_shown_whole(folder):
     stored = json.loads((FORMATS / folder / "metrics.json").read_text())["verdict"]["text"]

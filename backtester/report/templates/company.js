@@ -3,7 +3,6 @@
 // The search, and one company's story.
 const MATCHES = 8;
 const isoDate = (day) => new Date(day * 864e5).toISOString().slice(0, 10);
-const dayOf = (date) => Date.parse(date) / 864e5;
 const signed = (value, digits) => value.toLocaleString("en", { signDisplay: "exceptZero", ...digits });
 // The page holds seven digits of each sum.
 const money = (value) => signed(Number(value.toPrecision(7)), { maximumFractionDigits: 0 });
@@ -59,38 +58,14 @@ function listSpells(company, spells) {
   ].join(" ").trim();
 }
 
-// Drawn at the width that it has, so that its text keeps its size on a phone.
 function drawRanks(company, spells) {
-  const svg = byId("rank-chart");
-  const [width, left, top, bottom] = [Math.max(svg.parentNode.clientWidth, 200), 42, 8, 178];
-  const days = lookup.dates.map(dayOf);
-  const [first, last] = [quarters[0].date, svg.dataset.end].map(dayOf);
-  const most = Math.max(...lookup.scored, 2);
-  const x = (day) => left + ((width - left - 16) * (day - first)) / (last - first);
-  const y = (rank) => top + ((bottom - top) * (rank - 1)) / (most - 1);
-  svg.replaceChildren();
-  svg.setAttribute("viewBox", `0 0 ${width} 200`);
-  for (const n of spells) {
-    const [from, to] = [x(lookup.opened[n]), x(lookup.closed[n])];
-    draw(svg, "rect", { class: lookup.short[n] ? "short" : "long", x: from, width: Math.max(to - from, 1), y: top, height: bottom - top });
-  }
-  for (const rank of [1, Math.round(most / 2), most]) {
-    draw(svg, "line", { x1: left, x2: x(last), y1: y(rank), y2: y(rank) });
-    draw(svg, "text", { x: left - 6, y: y(rank) + 4, "text-anchor": "end" }, rank.toLocaleString("en"));
-  }
-  const [firstYear, lastYear] = [first, last].map((day) => Number(isoDate(day).slice(0, 4)));
-  const step = Math.ceil((50 * (lastYear - firstYear)) / (width - left));
-  if (firstYear === lastYear) draw(svg, "text", { x: left, y: bottom + 18 }, `${isoDate(first)} to ${isoDate(last)}`);
-  for (let year = firstYear + 1; year <= lastYear; year += step) {
-    draw(svg, "text", { x: x(dayOf(`${year}-01-01`)), y: bottom + 18, "text-anchor": "middle" }, year);
-  }
-  const ranked = [...days.keys()].filter((at) => rankAt(company, at));
-  const moves = ranked.map((at, n) => `${ranked[n - 1] === at - 1 ? "L" : "M"}${x(days[at])} ${y(rankAt(company, at))}`);
-  draw(svg, "path", { d: moves.join("") });
-  for (const at of ranked) {
-    const dot = draw(svg, "circle", { cx: x(days[at]), cy: y(rankAt(company, at)), r: Math.min(3, Math.max(width / days.length / 3, 1)) });
-    draw(dot, "title", {}, `${lookup.dates[at]}: ${rankAt(company, at)} of ${lookup.scored[at]}`);
-  }
+  const { chart } = byId("rank-chart").querySelector("figure");
+  const runs = [[]]; // the line breaks where the company had no score
+  lookup.dates.forEach((date, at) => (rankAt(company, at) ? runs.at(-1).push([date, rankAt(company, at)]) : runs.push([])));
+  const held = (short) => spells.filter((n) => !!lookup.short[n] === short).map((n) => [lookup.opened[n], lookup.closed[n]].map(isoDate));
+  chart.fill("Rank", runs);
+  chart.fill("Held long", held(false));
+  chart.fill("Held short", held(true));
 }
 
 function listRanks(company) {
@@ -104,8 +79,6 @@ function listRanks(company) {
   if (grouped.length) byId("peer-date").dispatchEvent(new Event("change"));
 }
 
-const rankWidth = new ResizeObserver(() => rankWidth.redraw());
-
 async function showCompany(company) {
   await unpacked;
   const spells = [...lookup.company.keys()].filter((n) => lookup.company[n] === company);
@@ -115,9 +88,7 @@ async function showCompany(company) {
   byId("company-name").textContent = `${tickers[company]} ${names[company]}`;
   listSpells(company, spells);
   listRanks(company);
-  rankWidth.redraw = () => drawRanks(company, spells);
-  rankWidth.redraw();
-  rankWidth.observe(byId("find").parentNode);
+  drawRanks(company, spells);
   byId("company-name").focus({ preventScroll: true });
   byId("company").scrollIntoView();
 }

@@ -18,15 +18,17 @@ class Chart {
     new ResizeObserver(() => this.label()).observe(this.plot);
   }
 
-  // For a page's script: give the mark of this name new runs of [x, y] values, where a date is its ISO text.
+  // For a page's script: give the marks of this name new runs of [x, y] values, where a date is its ISO text.
   // Shading takes [start, end] for each run. The server writes the mark empty, with its colour and legend entry.
   fill(name, runs) {
-    const { path, spans } = this.marks.find((mark) => mark.name === name);
     const across = (x) => this.x.place(this.x.unit === "date" ? dayOf(x) : x);
     const corners = ([start, end]) => [[across(start), 0], [across(start), 1], [across(end), 1], [across(end), 0]];
-    const places = runs.map((run) => (spans ? corners(run) : run.map(([x, y]) => [across(x), this.y.place(y)])));
     const steps = (run) => run.slice(1).map(([x, y], n) => `${x - run[n][0]} ${y - run[n][1]}`).join(" ") || "0 0";
-    path.setAttribute("d", places.filter((run) => run.length).map((run) => `M${run[0].join(" ")}l${steps(run)}`).join(""));
+    for (const { path, kind, spans } of this.marks.filter((mark) => mark.name === name)) {
+      const own = kind === "points" ? runs.flat().map((point) => [point]) : runs.filter((run) => run.length);
+      const places = own.map((run) => (spans ? corners(run) : run.map(([x, y]) => [across(x), this.y.place(y)])));
+      path.setAttribute("d", places.map((run) => `M${run[0].join(" ")}l${steps(run)}`).join(""));
+    }
     this.read();
   }
 
