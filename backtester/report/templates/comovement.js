@@ -2,8 +2,8 @@
 
 // The search for a series: its group, its nearest neighbours, and where they lie on the map. Text goes in only as text.
 const MATCHES_SHOWN = 8;
-const [field, found] = ["sought", "found"].map((id) => document.getElementById(id));
-const grouped = JSON.parse(document.getElementById("nearest").textContent);
+const [field, found] = ["sought", "found"].map(byId);
+const grouped = JSON.parse(byId("nearest").textContent);
 const nearest = new Map(grouped.map(([name, others]) => [name, others.map(([n, correlation]) => [grouped[n][0], correlation])]));
 const map = document.querySelector('[data-name="sought"].points')?.closest("figure").chart;
 
@@ -17,7 +17,6 @@ for (const row of document.querySelectorAll("#unclustered tbody tr")) {
   series.set(name, { name, text: title ? `${name}: ${title}` : name, reason });
 }
 
-const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
 
 // Those with every word, the ones of that very name first.
@@ -35,18 +34,18 @@ function addLink(parent, { name, text }) {
     search();
     found.querySelector("h3").focus(); // the link itself is gone
   };
-  add(parent, "a", { href: "#sought", textContent: text, onclick });
+  addElement(parent, "a", { href: "#sought", textContent: text, onclick });
 }
 
 function describe({ name, text, group, reason }) {
-  add(found, "h3", { textContent: text, tabIndex: -1 });
-  if (!group) return add(found, "p", { textContent: `In no group (${reason}).` });
+  addElement(found, "h3", { textContent: text, tabIndex: -1 });
+  if (!group) return addElement(found, "p", { textContent: `In no group (${reason}).` });
   const textContent = group.querySelector("summary").textContent;
-  add(add(found, "p"), "a", { href: `#${group.id}`, textContent, onclick: () => (group.open = true) });
-  add(found, "p", { className: "note", textContent: "Its highest correlations, among grouped series that span at least half of its life:" });
-  const list = add(found, "ol");
+  addElement(addElement(found, "p"), "a", { href: `#${group.id}`, textContent, onclick: () => (group.open = true) });
+  addElement(found, "p", { className: "note", textContent: "Its highest correlations, among grouped series that span at least half of its life:" });
+  const list = addElement(found, "ol");
   for (const [other, correlation] of nearest.get(name)) {
-    const item = add(list, "li");
+    const item = addElement(list, "li");
     addLink(item, series.get(other));
     item.append(` (${correlation.toFixed(2)})`);
   }
@@ -66,9 +65,9 @@ function search() {
   found.replaceChildren();
   if (map) markOnMap(best?.name);
   if (best) describe(best);
-  else if (field.value.trim()) add(found, "p", { textContent: "No series has that in its name or title." });
+  else if (field.value.trim()) addElement(found, "p", { textContent: "No series has that in its name or title." });
   if (!others.length) return;
-  const more = add(found, "p", { className: "note", textContent: "Also matching: " });
+  const more = addElement(found, "p", { className: "note", textContent: "Also matching: " });
   others.slice(0, MATCHES_SHOWN).forEach((other, n) => {
     if (n) more.append(" · ");
     addLink(more, other);

@@ -2,7 +2,6 @@
 
 // The search, and one company's story.
 const MATCHES = 8;
-const isoDate = (day) => new Date(day * 864e5).toISOString().slice(0, 10);
 const signed = (value, digits) => value.toLocaleString("en", { signDisplay: "exceptZero", ...digits });
 // The page holds seven digits of each sum.
 const money = (value) => signed(Number(value.toPrecision(7)), { maximumFractionDigits: 0 });

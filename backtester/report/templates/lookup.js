@@ -1,7 +1,6 @@
 "use strict";
 
 // Every company's ranks, groups and holdings, for the picker and the search. Users' text goes in only as text nodes.
-const byId = (id) => document.getElementById(id);
 const { quarters, companies: [tickers, names], palette } = JSON.parse(byId("quarters").textContent);
 
 async function unpack(text, Numbers) {

@@ -1,5 +1,11 @@
 "use strict";
 
+// For the charts, and for each page's own script. A day is a count of days since 1970.
+const DAY = 864e5;
+const isoDate = (day) => new Date(Math.round(day) * DAY).toISOString().slice(0, 10);
+const byId = (id) => document.getElementById(id);
+const addElement = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
+
 // Any table sorts by a click on a header, or Enter or Space. Figures go first, then words, then empty cells.
 document.addEventListener("click", (event) => {
   const header = event.target.closest("th");

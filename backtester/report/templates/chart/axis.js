@@ -1,6 +1,4 @@
 // An axis turns places in the drawing into values and words, and chooses its ticks.
-const DAY = 864e5;
-const isoDate = (day) => new Date(Math.round(day) * DAY).toISOString().slice(0, 10);
 const dayOf = (date) => Date.parse(date) / DAY;
 const inFigures = (value, options) => value.toLocaleString("en", { signDisplay: "negative", ...options });
 const leastBy = (items, size) => items.reduce((best, item) => (size(item) < size(best) ? item : best), items[0]);

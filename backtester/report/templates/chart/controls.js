@@ -2,10 +2,6 @@
 const SHORTEST_PERIOD = 3; // days
 const LEAST_DRAG = 6; // pixels
 
-function addElement(parent, tag, properties = {}) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
-
 // A mouse or a finger moving along the plot reads it.
 function addReading(chart) {
   const { plot } = chart;
