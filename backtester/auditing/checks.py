@@ -14,6 +14,7 @@ from backtester.backtesting.backtest import Backtest
 from backtester.errors import InputError
 from backtester.progress import track
 from backtester.scoring.loaded import LoadedStrategy
+from backtester.scoring.walk_key import asks_for_cache
 
 PROBED_DECISIONS = 3
 REPLAY_TOLERANCE = 1e-6
@@ -55,9 +56,10 @@ def run_checks(backtest: Backtest, strategy: LoadedStrategy, jobs: int) -> tuple
 
     repeatable = Check("repeatable", _moved(first, again, "between two runs. Seed random draws with self.context.seed"))
     order = _moved(first, backwards, "with the order in which dates are visited. Keep no state between dates")
-    order = order or _moved(
-        first, run, "from the backtest's, which visited other dates too. Keep no state between dates"
-    )
+    cause = "which visited other dates too. Keep no state between dates"
+    if asks_for_cache(strategy):
+        cause = "which may be stale. Remove cache_scores = True if it reads a file, and keep no state between dates"
+    order = order or _moved(first, run, f"from the backtest's, {cause}")
     future = [
         finding
         for probe, outcome in zip(altered, others, strict=True)

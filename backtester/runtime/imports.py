@@ -28,7 +28,7 @@ def with_imports(files: dict[str, bytes], folder: Path, tops: Iterable[str]) -> 
     while waiting:
         file = waiting.pop()
         package = ".".join(PurePosixPath(file).parent.parts)
-        for name in (package, *_imported_names(found[file], package)):
+        for name in (package, *imported_names(found[file], package)):
             parts = name.split(".")
             for depth in range(1, len(parts) + 1) if parts[0] in tops else ():
                 stem = "/".join(parts[:depth])
@@ -41,7 +41,8 @@ def with_imports(files: dict[str, bytes], folder: Path, tops: Iterable[str]) -> 
 
 
 @lru_cache(maxsize=256)
-def _imported_names(text: bytes, package: str) -> tuple[str, ...]:
+def imported_names(text: bytes, package: str) -> tuple[str, ...]:
+    """In full, for a module in `package`. Those after `from` may be functions."""
     names: list[str] = []
     with suppress(SyntaxError, ValueError):  # it is reported if the module is ever imported
         for node in ast.walk(ast.parse(text)):

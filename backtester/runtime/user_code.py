@@ -20,7 +20,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from backtester.errors import InputError
-from backtester.runtime.imports import module_name, with_imports
+from backtester.runtime.imports import imported_names, module_name, with_imports
 
 ENTRY = "_backtester_strategy"  # not the file's own name, which may be a library's too
 SCRIPT = "__main__.py"  # what a script that ran its own strategy is saved as
@@ -87,6 +87,16 @@ class UserCode(MetaPathFinder, Loader):
                 self.files.setdefault(Path(file).relative_to(folder).as_posix(), text)
         self.files = with_imports(self.files, folder, self._own)
         self._serve(self.files)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether `files` import only each other, libraries and backtester."""
+        names = {
+            name.partition(".")[0]
+            for file, text in self.files.items()
+            for name in imported_names(text, ".".join(PurePosixPath(file).parent.parts))
+        }
+        return all(name in self._own or name == _PACKAGE or is_library(name) for name in names)
 
     def _serve(self, files: dict[str, bytes]) -> None:
         for file, text in files.items():

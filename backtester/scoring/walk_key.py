@@ -23,9 +23,8 @@ def walk_key(strategy: LoadedStrategy, timeline: Timeline, dates: pd.DatetimeInd
     """None if the walk must be made afresh."""
     if strategy.probed or not strategy.context.cache.enabled or not _is_plain(strategy.settings):
         return None
-    with strategy.fresh() as user:
-        kind = type(user)
-    if strategy.code and "cache_scores" in vars(kind) and user.cache_scores is True:
+    kind = type(strategy.template)
+    if asks_for_cache(strategy):
         code: object = source_of(strategy)
     elif kind.__module__.startswith(BUILT_IN) and strategy.arguments is not None:
         code = source_of(strategy), [_as_loaded(vars(module)) for module in _built_in_modules(kind)]
@@ -33,6 +32,14 @@ def walk_key(strategy: LoadedStrategy, timeline: Timeline, dates: pd.DatetimeInd
         return None
     chosen = strategy.name, strategy.settings, strategy.context.seed, strategy.context.fast
     return bulky_key(code, chosen, timeline.identity, dates.as_unit("ns").asi8.tolist(), terms)
+
+
+def asks_for_cache(strategy: LoadedStrategy) -> bool:
+    """A subclass does not inherit the promise, and a module from another folder could be edited unseen."""
+    if strategy.code is None:
+        return False
+    with strategy.fresh() as user:
+        return "cache_scores" in vars(type(user)) and user.cache_scores is True and strategy.code.is_whole
 
 
 def _is_plain(value: Any) -> bool:

@@ -103,3 +103,15 @@ def test_walks_cannot_push_out_the_fits(scored, monkeypatch):
             cache.Cache().put(key, os.urandom(400_000))
             os.utime(cache.folder() / f"{key}.entry", (age, age))
     assert {path.stem for path, _ in cache.entries()} == {keys[0], keys[-1]}
+
+
+def test_a_rule_that_imports_from_another_folder_is_never_cached(scored, tmp_path, monkeypatch):
+    for name, text in {
+        "idea/cheap.py": RULE.format(declaration="cache_scores = True"),
+        "lib/weights.py": "SIGN = 1",
+    }.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    assert [scored({"use": str(tmp_path / "idea/cheap.py")})[1] for _ in range(2)] == [True, True]
+    del sys.modules["weights"]
