@@ -18,7 +18,7 @@ from backtester.data.holdings import Holdings, read_holdings
 from backtester.output import save_files
 from backtester.portfolio.overlay import exposures
 from backtester.report.peers import among_peers
-from backtester.report.picks import account_notes, data_notes, overlay_note, picks_text
+from backtester.report.picks import account_notes, cash_notes, data_notes, overlay_note, picks_text
 from backtester.scoring.regimes import walk_regimes
 from backtester.scoring.today import score_today
 
@@ -84,7 +84,8 @@ def picks(
     account, policy = account_of(checked.portfolio, timeline), policy_of(checked.portfolio, timeline)
     shares = (held or Holdings()).shares
     orders = plan_orders(account, policy, ranking_of(decision, timeline), shares, at_hand, companies["cik"], book)
-    notes = [*account_notes(held, at_hand, cash is not None, book), *walk.notes, *data_notes(timeline, orders)]
+    notes = [*account_notes(held, at_hand, cash is not None, book), *cash_notes(orders, at_hand)]
+    notes += [*walk.notes, *data_notes(timeline, orders)]
     if overlay and regimes is not None:
         notes.append(overlay_note(exposures(regimes, overlay.exposure.model_dump(), overlay.hold_days).iloc[-1]))
     return Picks(request.name, decision.date, table.reset_index(names="ticker"), orders, notes, dataset.simulated)

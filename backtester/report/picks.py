@@ -5,6 +5,7 @@ import pandas as pd
 from backtester.accounting.book import Book
 from backtester.accounting.quotes import lacks_traded_close
 from backtester.data.holdings import Holdings
+from backtester.portfolio.reasons import Reason
 from backtester.report.formats import text_table
 from backtester.scoring.timeline import Timeline
 
@@ -59,6 +60,19 @@ def account_notes(holdings: Holdings | None, cash: float, is_given: bool, joined
         notes.append(f"Left alone, as they are not stocks in the dataset: {', '.join(holdings.left_alone)}.")
     if holdings.unread:
         notes.append(f"Other tables in the file, not read as holdings: {', '.join(dict.fromkeys(holdings.unread))}.")
+    return notes
+
+
+def cash_notes(orders: pd.DataFrame, cash: float) -> list[str]:
+    """What whole shares leave unspent, which in a small account can be most of it."""
+    left = cash - orders["value"].where(orders["action"] == "buy", -orders["value"]).sum()
+    notes = [f"The orders leave {left:,.2f} in cash, before costs."]
+    too_dear = orders["price"][orders["reason"].isin([Reason.TOO_DEAR, Reason.BOOK_TOO_DEAR])]
+    if len(too_dear):
+        notes.append(
+            f"{len(too_dear):,} of the picks get no share, as one costs more than their part of the account (up to "
+            f"{too_dear.max():,.2f}). So this is not the book that was tested: add cash, or hold fewer companies."
+        )
     return notes
 
 

@@ -92,7 +92,7 @@ def _looks(metrics: RevealMetrics) -> Iterator[tuple[str, bool]]:
         again = " Only the first is a clean test: what was changed since then was changed knowing these years."
         yield f"This is reveal {reveals:,} of project {metrics.project}.{again * (reveals > 1)}", reveals == 1
     if (tries := metrics.tries_that_saw) is not None:
-        seen = f"{tries:,} earlier {'try' if tries == 1 else 'tries'} had already seen the sealed dates"
+        seen = f"{tries:,} earlier {'try' if tries == 1 else 'tries'} of this project had already seen the sealed dates"
         yield f"{seen}{', so they are not a clean test' * bool(tries)}.", not tries
 
 

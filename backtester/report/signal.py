@@ -106,7 +106,7 @@ def _beyond(figures: SignalFigures) -> str:
     if not (left := figures.beyond):
         return ""
     known = ", ".join(f"{name} (correlation {number(value)})" for name, value in left.correlations.items())
-    if pd.isna(left.ic):
+    if pd.isna(left.ic_t):  # at one decision at most
         return f"Beyond {known} and its tilts, nothing of the score is left."
     return (
         f"Beyond {known}: specific IC {number(left.ic, '.3f')} (t = {number(left.ic_t, '.1f')}), and spread alpha "

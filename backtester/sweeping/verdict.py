@@ -50,7 +50,7 @@ def sweep_verdict(
     if isnan(noise.between_variants):
         evidence = ["There is no second variant to compare."]
     elif isnan(noise.between_seeds):
-        evidence = [f"With one seed, the effect of {what} cannot be told from seed noise: add --seeds 3."]
+        evidence = [f"With one seed, the effect of {what} cannot be told from seed noise, if any: add --seeds 3."]
     elif isnan(noise.p_value):
         evidence = [f"The seed changes nothing here, so any differences come from {what}, though they may be luck."]
     else:

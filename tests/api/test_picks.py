@@ -132,3 +132,11 @@ def test_a_note_gives_the_overlay_s_exposure_today():
     exposure = dict.fromkeys(["calm", "rally", "selloff"], 0.3)
     notes = backtester.picks("value", "demo", demo={"companies": 30, "years": 2}, overlay={"exposure": exposure}).notes
     assert "without the overlay, which today would hold 30% of it" in notes[-1]
+
+
+def test_the_notes_say_what_whole_shares_leave_unspent():
+    found = backtester.picks("momentum", small_market(), cash=500, jobs=1)
+    orders, notes = found.orders, " ".join(found.notes)
+    assert f"leave {500 - orders['value'].sum():,.2f} in cash" in notes
+    assert 0 < (unbought := (orders["shares"] == 0).sum()) < len(orders)
+    assert f"{unbought} of the picks get no share" in notes
