@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from backtester.accounting.book import Book
 from backtester.accounting.contributions import Contributions
 from backtester.backtesting.backtest import Backtest
-from backtester.record import Figure, Record
+from backtester.record import OMITTED_IF_NONE, Figure, Record
 
 SHOWN = 10  # of the best, and of the worst
 
@@ -21,6 +22,7 @@ class Share(Record):
 
 class CompanyProfit(Share):
     ticker: str
+    side: Annotated[Literal["long", "short", "both"] | None, OMITTED_IF_NONE] = None  # in a book with shorts
 
 
 class SectorProfit(Share):
@@ -28,6 +30,9 @@ class SectorProfit(Share):
     # Long less short, as ordered; means over the decisions:
     weight: Figure
     baseline_weight: Figure
+    # Each side's size, in a book with shorts:
+    long_weight: Annotated[float | None, OMITTED_IF_NONE] = None
+    short_weight: Annotated[float | None, OMITTED_IF_NONE] = None
 
 
 class YearProfit(Record):
@@ -56,7 +61,7 @@ class Profit(Record):
 def contributors(backtest: Backtest) -> tuple[Profit, pd.DataFrame]:
     """The sums, and the table of `date`, `ticker`, `sector` and `profit`.
 
-    A period runs from the close of the decision on `date` to that of the next. Sectors are as known on `date`.
+    A period runs from the close of the decision on `date` to that of the next. Dated sectors are those of `date`.
     """
     book, dates = backtest.book, backtest.walk.dates
     earned, tickers = Contributions.of(book, backtest.positions), book.history.tickers.astype("str")
@@ -72,8 +77,12 @@ def contributors(backtest: Backtest) -> tuple[Profit, pd.DataFrame]:
         }
     )
     companies = summed(table, book.equity, "ticker")
-    gains, losses = companies[companies["profit"] > 0], companies[companies["profit"] < 0]
     weights = {"weight": sector_weights(book).mean(), "baseline_weight": sector_weights(backtest.baseline).mean()}
+    if (book.weights < 0).any():
+        companies["side"] = _sides(book)
+        weights["long_weight"] = sector_weights(book, book.weights.clip(0)).mean()
+        weights["short_weight"] = sector_weights(book, (-book.weights).clip(0)).mean()
+    gains, losses = companies[companies["profit"] > 0], companies[companies["profit"] < 0]
     sectors = pd.concat([summed(table, book.equity, "sector"), pd.DataFrame(weights)], axis=1).fillna(0)
     sectors = sectors[sectors.any(axis=1)].sort_values("profit", ascending=False, kind="stable")
     running = gains["profit"].cumsum()
@@ -100,10 +109,16 @@ def summed(table: pd.DataFrame, equity: pd.Series, by: str | np.ndarray) -> pd.D
     return sums.sort_values("profit", ascending=False, kind="stable")
 
 
-def sector_weights(book: Book) -> pd.DataFrame:
-    """Decisions x sectors: long less short, as ordered. The first column, NaN, is of those without a sector."""
-    names, pairs = _sector_names(book), zip(_sector_codes(book), book.weights, strict=True)
+def sector_weights(book: Book, side: np.ndarray | None = None) -> pd.DataFrame:
+    """Decisions x sectors: long less short as ordered, or one `side` of that. The first column, NaN, is no sector."""
+    names, pairs = _sector_names(book), zip(_sector_codes(book), book.weights if side is None else side, strict=True)
     return pd.DataFrame([np.bincount(codes, weights, len(names)) for codes, weights in pairs], columns=names)
+
+
+def _sides(book: Book) -> pd.Series:
+    """By ticker, the side on which it was ordered over the whole run."""
+    long, short = (book.weights > 0).any(axis=0), (book.weights < 0).any(axis=0)
+    return pd.Series(np.select([long & short, short], ["both", "short"], "long"), book.history.tickers.astype("str"))
 
 
 def _sector_names(book: Book) -> pd.Index:

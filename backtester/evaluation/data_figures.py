@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
+from backtester.accounting.book import Book
 from backtester.backtesting.backtest import Backtest
 from backtester.data.checks.blemishes import blemishes
 from backtester.record import OMITTED_IF_NONE, Figure, Record
@@ -29,6 +30,7 @@ class DataFigures(Record, extra="allow"):  # a stored result may have more
     undated_filings: Figure  # the share of the filings that it could see
     blemishes: list[Blemish]
     cashed_at_last_price: Annotated[int | None, OMITTED_IF_NONE] = None  # holdings, for want of a delisting
+    undated_sectors: Annotated[float | None, OMITTED_IF_NONE] = None
 
 
 def data_figures(backtest: Backtest, decisions: pd.DataFrame) -> DataFigures:
@@ -47,7 +49,15 @@ def data_figures(backtest: Backtest, decisions: pd.DataFrame) -> DataFigures:
         undated_filings=filings["filed"].isna().mean(),
         blemishes=_blemishes_held(backtest).to_dict("records"),
         cashed_at_last_price=backtest.book.cashed_at_last_price,
+        undated_sectors=share_of_sectors_undated(backtest.book),
     )
+
+
+def share_of_sectors_undated(book: Book) -> float | None:
+    """Of the members' sectors at all decisions, the share that came from `companies`. None without any."""
+    classified = sum(ranking.section.member & (ranking.section.sector >= 0) for ranking in book.rankings)
+    is_undated = book.history.classification.undated >= 0
+    return float(np.average(is_undated, weights=classified)) if np.any(classified) else None
 
 
 def _blemishes_held(backtest: Backtest) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 from backtester.accounting.book import Book
 from backtester.backtesting.backtest import Backtest
 from backtester.config import Config
+from backtester.evaluation.data_figures import share_of_sectors_undated
 from backtester.evaluation.panel import THIN_COUNT, thin_decisions
 
 MANY = 0.1
@@ -63,6 +64,11 @@ def _on_trading(backtest: Backtest) -> Iterator[str]:
                 f"At {_count(int(short_of.sum()), 'decision')}, max_weight held the {side} side to "
                 f"{placed[short_of].mean():.2f} of the account on average, not {size:g}. Hold more names, or raise it."
             )
+    if settings.sector_neutral and (undated := share_of_sectors_undated(book)):
+        yield (
+            f"sector_neutral trades on a little hindsight: {max(undated, 0.01):.0%} of members' sectors are undated, "
+            "so a company that changed sector has the same one throughout. A sectors table gives them dates."
+        )
     if settings.has_optimiser:
         yield "The luck test and the baseline are at equal weights: they judge the selection, not the optimiser."
     if settings.impact and (guessed := _share_without_volume(book)) > 0:

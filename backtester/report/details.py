@@ -39,6 +39,7 @@ class RunDetails(Record):
     importance: dict[str, list[Figure]]  # of each feature at each decision, the most important on average first
     coefficients: dict[str, list[Figure]] = Field(default_factory=dict)  # the same of a linear model, signed
     sector_weights: list[SectorWeights] = Field(default_factory=list)
+    sector_neutral: bool = False
 
     @classmethod
     def of(cls, backtest: Backtest, evaluation: Evaluation) -> "RunDetails":
@@ -60,6 +61,7 @@ class RunDetails(Record):
                 SectorWeights(sector=None if pd.isna(name) else name, strategy=own[name], baseline=baseline[name])
                 for name in own.columns[own.any() | baseline.any()]
             ],
+            sector_neutral=backtest.book.policy.sector_neutral,
         )
 
 

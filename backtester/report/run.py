@@ -62,6 +62,8 @@ def run_report(
         decisions=decisions.to_dict("records"),
         picker=picker,
         sectors_shown=run_charts.SECTORS_SHOWN,
+        sector_neutral=details.sector_neutral,
+        with_sign=run_charts.with_sign,
         names=dict(zip(*details.companies, strict=True)),
         lookup=companies.dump(),
     )

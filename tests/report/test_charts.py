@@ -38,9 +38,9 @@ def test_shading_counts_every_day(count, zoom):
 def test_signed_importances_diverge_from_zero():
     table = pd.DataFrame({"up": [0.4, 0.2], "down": [-0.4, np.nan], "idle": 0.0}, pd.date_range("2020", periods=2))
     cells = {mark.labels[0]: (mark.colour, mark.opacity) for mark in run_charts.importance(table, signed=True).marks}
-    assert list(cells) == ["+0.4", "+0.2", "-0.4", "+0"]
+    assert list(cells) == ["+0.4", "+0.2", "-0.4", "0"]
     assert (cells["+0.4"], cells["-0.4"]) == ((marks.POSITIVE, marks.DEEPEST), (marks.NEGATIVE, marks.DEEPEST))
-    assert cells["+0"][1] == marks.PALEST < cells["+0.2"][1] < marks.DEEPEST
+    assert cells["0"][1] == marks.PALEST < cells["+0.2"][1] < marks.DEEPEST
 
 
 @pytest.mark.parametrize("count", [12, 300])

@@ -59,7 +59,7 @@ def test_the_search_tells_a_companys_story(visit, scripted):
         assert find(page, "ESTEE") == "EL Estée" and page.inner_text("#company-summary").startswith("Never held")
     page.fill("#find", "zebra")
     assert "No company" in page.inner_text("#find-note")
-    page.click("table:has(th:text-is('Name')):has(th:text-is('Worst')) a")
+    page.click("table:has(th:text-is('Name')):has(th:text-is('Worst by money')) a")
     page.wait_for_function("byId('company-name').textContent.startsWith('BRK-B')")
     assert page.locator("b").count() == 0
 
