@@ -127,7 +127,10 @@ def cells(
             colour, opacity = shade(value)
             x, y = _runs(edges[columns], edges[columns + 1]), _runs(rows, rows)
             marks.append(Mark("cells", x, y, colour, width=1, opacity=opacity, labels=[text]))
-    beyond = {low: " or less" * bool((values < low).any()), high: " or more" * bool((values > high).any())}
+    under, over = bool((values < low).any()), bool((values > high).any())
+    if low < 0 < high:  # the two ends of a signed key read alike
+        under = over = under or over
+    beyond = {low: " or less" * under, high: " or more" * over}
     swatch = "color-mix(in srgb, {} {:.0%}, transparent)"
     return marks, {show(value) + beyond.get(value, ""): swatch.format(*shade(value)) for value in (low, palest, high)}
 

@@ -8,6 +8,7 @@ import pytest
 from kit import small_market
 
 import backtester
+from backtester.report.marks import cells
 
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 700}
 GROWTH = "Growth of the capital"
@@ -109,6 +110,43 @@ def test_the_keyboard_zooms_to_single_days_of_a_regime_and_isolates(visit, run):
     assert set(drawn(figure)) == {"With overlay", "Rally", "Selloff"}
     figure.get_by_role("button", name="All", exact=True).press("Enter")
     assert period(figure) == whole
+
+
+def test_a_date_typed_digit_by_digit_is_that_date_and_keys_read_values(visit, run):
+    page = visit(run)
+    figure = chart(page, GROWTH)
+    year = run.equity["date"].min().year + 1
+    figure.get_by_label("From", exact=True).press_sequentially(f"0101{year}")
+    figure.get_by_label("To", exact=True).press_sequentially(f"1130{year}")
+    assert period(figure) == [f"{year}-01-01", f"{year}-11-30"]
+
+    days = run.equity.set_index("date").loc[f"{year}-01-01" : f"{year}-11-30"].index.strftime("%F")
+    figure.locator(".legend > button").first.press("Shift+Tab")
+    assert read(figure, run) == days[0]
+    for key, place in [("ArrowRight", 1), ("Shift+ArrowRight", 11), ("End", -1), ("ArrowRight", -1), ("ArrowLeft", -2)]:
+        page.keyboard.press(key)
+        assert read(figure, run) == days[place]
+    assert figure.get_by_role("status").text_content().startswith(days[-2])
+    page.keyboard.press("Tab")
+    assert figure.locator(".tooltip").is_hidden()
+
+
+def test_every_chart_is_read_by_keys_and_its_dates_lie_within_the_run(visit, small_result):
+    page = visit(small_result)
+    for figure in page.locator("figure.chart:visible").all():
+        readings = set()
+        for key in ("Home", "ArrowRight"):
+            figure.locator(".plot").press(key)
+            readings.add(figure.locator(".tooltip:visible").inner_text())
+        assert len(readings) == 2
+    dates = page.locator(".zoom input:visible").evaluate_all("all => all.map(field => field.value)")
+    assert max(dates) == f"{small_result.equity['date'].max():%F}"
+    assert min(dates) >= f"{small_result.scores['date'].min():%F}"
+
+
+def test_both_ends_of_a_signed_key_read_alike():
+    _, key = cells(np.array([[-0.1, 0.3]]), -0.15, 0.15, "{:+.0%}".format)
+    assert list(key) == ["-15% or less", "+0%", "+15% or more"]
 
 
 def test_a_finger_slides_along_a_chart_and_still_scrolls_the_page(visit, run):
@@ -221,3 +259,16 @@ def test_any_series_is_found_with_its_group_its_neighbours_and_its_place(visit, 
     spots = pd.DataFrame(figure.evaluate("figure => figure.chart.marks.flatMap(mark => mark.spots)")).set_index("label")
     centres = spots.drop(["ODD", "BRIEF"], errors="ignore").groupby(lambda name: name[0])[["x", "y"]].mean()
     assert (np.ptp(centres, axis=0) > 0.6 * np.ptp(spots[["x", "y"]], axis=0)).all()
+
+
+def test_in_print_short_tables_stay_whole_and_words_stand_clear_of_figures(visit, run):
+    page = visit(run)
+    page.emulate_media(media="print")
+    breaks = page.evaluate(
+        """[...document.querySelectorAll('table:has(td)')]
+        .map(table => [table.tBodies[0].rows.length, getComputedStyle(table).breakInside])"""
+    )
+    assert breaks and all((rule == "avoid") == (rows <= 25) for rows, rule in breaks)
+    assert page.locator(".picker").evaluate("picker => getComputedStyle(picker).breakAfter") == "avoid"
+    words = page.locator("td:not(.text) + .text").first
+    assert words.evaluate("cell => parseFloat(getComputedStyle(cell).paddingLeft)") >= 16

@@ -64,10 +64,32 @@ def test_the_search_tells_a_companys_story(visit, scripted):
     assert page.locator("b").count() == 0
 
 
+@pytest.mark.parametrize("in_notebook", [False, True])
+def test_back_returns_from_a_company_and_its_address_opens_it(visit, scripted, in_notebook):
+    page = report = visit(scripted)
+    if in_notebook:
+        page.set_content(scripted._repr_html_())
+        report = page.frames[1]
+    link = report.locator("table:has(th:text-is('Worst')) a[data-ticker='BRK-B']").first
+    link.scroll_into_view_if_needed()
+    scrolled = report.evaluate("scrollY")
+    link.click()
+    report.wait_for_function("document.activeElement.textContent.startsWith('BRK-B <b>')")
+    address = report.evaluate("location.href")
+    assert address.endswith("#company=BRK-B") and report.evaluate("scrollY") != scrolled
+    report.evaluate("history.back()")
+    report.wait_for_function(f"!location.hash && Math.abs(scrollY - {scrolled}) < 2", timeout=5000)
+    if not in_notebook:
+        page.goto("about:blank")
+        page.goto(address)
+        page.wait_for_function("byId('company-name').textContent.startsWith('BRK-B')")
+
+
 def test_the_rank_chart_is_read_and_zoomed_like_any_other(visit, scripted):
     page = visit(scripted)
     find(page, "brk.b")
     figure = page.locator("#rank-chart")
+    assert figure.locator(".y-labels span").all_inner_texts() == ["1", "2", "3"]
     figure.get_by_label("From", exact=True).fill("2020-05-25")
     figure.get_by_label("To", exact=True).fill("2020-06-05")
     figure.locator(".plot").hover()

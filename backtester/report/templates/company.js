@@ -101,9 +101,15 @@ byId("finder").addEventListener("keydown", (event) => {
   else return;
   event.preventDefault();
 });
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-ticker]");
-  if (!link) return;
-  event.preventDefault();
-  showCompany(tickers.indexOf(link.dataset.ticker));
-});
+
+// The address names the company, so that it can be linked to and Back returns to where the reader was.
+function followAddress() {
+  const company = tickers.indexOf(new URLSearchParams(location.hash.slice(1)).get("company"));
+  if (company >= 0) showCompany(company);
+}
+
+for (const link of document.querySelectorAll("a[data-ticker]")) link.href = fragmentOf(link.dataset.ticker);
+// A link to the address that the page already has brings no hashchange.
+document.addEventListener("click", ({ target }) => target.closest("a[data-ticker]")?.hash === location.hash && followAddress());
+addEventListener("hashchange", followAddress);
+followAddress();

@@ -45,8 +45,10 @@ function listMembers(box, at, name) {
   fillTable(box.querySelector("table"), ["Ticker", "Name", "Rank"], rows, [0, 1], date);
 }
 
+const fragmentOf = (ticker) => `#${new URLSearchParams({ company: ticker })}`;
+
 function companyLink(company) {
-  const link = Object.assign(document.createElement("a"), { href: "#company", textContent: tickers[company] });
+  const link = Object.assign(document.createElement("a"), { href: fragmentOf(tickers[company]), textContent: tickers[company] });
   link.dataset.ticker = tickers[company];
   return link;
 }

@@ -48,7 +48,9 @@ class Axis {
     if (this.unit === "date") ticks = dateTicks(low, high, count);
     else if (this.unit !== "none" && !ticks.length) {
       const values = this.unit === "log" && high > 5 * low ? logTicks(low, high, count) : evenTicks(low, high, count);
-      ticks = values.filter((value) => this.unit !== "whole" || value % 1 === 0).map((value) => [value, this.brief(value)]);
+      const isRank = this.unit === "whole" && this.factor < 0; // counted down from the top, where there is no 0
+      const kept = values.filter((value) => this.unit !== "whole" || value % 1 === 0).map((value) => (isRank ? Math.max(value, 1) : value));
+      ticks = [...new Set(kept)].map((value) => [value, this.brief(value)]);
     }
     return ticks.filter(([value]) => value >= low && value <= high).map(([value, label]) => [this.place(value), label]);
   }

@@ -34,7 +34,9 @@ class Chart {
 
   read() {
     this.marks = [...this.plot.querySelectorAll("path")].map(markOf);
-    this.whole = this.x.around(this.marks.filter((mark) => mark.spans !== "x").flatMap((mark) => mark.runs.flat().map(([x]) => x)));
+    const placed = this.marks.filter((mark) => mark.spans !== "x");
+    this.whole = this.x.around(placed.flatMap((mark) => mark.runs.flat().map(([x]) => x)));
+    this.days = this.x.around(placed.flatMap(daysOf)).map(Math.round); // the first and the last, on an axis of dates
     this.view = { x: this.whole };
     this.draw();
   }

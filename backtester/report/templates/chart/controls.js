@@ -2,13 +2,13 @@
 const SHORTEST_PERIOD = 3; // days
 const LEAST_DRAG = 6; // pixels
 
-// A mouse or a finger moving along the plot reads it.
+// A mouse, a finger or the arrow keys, moving along the plot, read it.
 function addReading(chart) {
   const { plot } = chart;
   const [cursor, tooltip] = ["cursor", "tooltip"].map((className) => addElement(plot, "div", { className, hidden: true }));
   const hide = () => (cursor.hidden = tooltip.hidden = true);
-  const show = (event) => {
-    const reading = readingAt(chart, ...chart.placeOf(event));
+  const show = (x, y) => {
+    const reading = readingAt(chart, x, y);
     if (!reading) return hide();
     tooltip.replaceChildren();
     for (const [words, colour] of reading.lines) {
@@ -20,17 +20,46 @@ function addReading(chart) {
     cursor.classList.toggle("dot", "y" in reading);
     cursor.style.left = chart.percent("x", reading.x);
     cursor.style.bottom = "y" in reading ? chart.percent("y", reading.y) : 0;
-    const [x, width] = [cursor.offsetLeft, tooltip.offsetWidth];
-    const left = x > plot.clientWidth / 2 ? x - width - 12 : x + 12;
+    const [across, width] = [cursor.offsetLeft, tooltip.offsetWidth];
+    const left = across > plot.clientWidth / 2 ? across - width - 12 : across + 12;
     tooltip.style.left = `${Math.max(Math.min(left, plot.clientWidth - width), 0)}px`;
   };
-  plot.addEventListener("pointermove", show);
-  plot.addEventListener("pointerdown", show);
+  for (const type of ["pointermove", "pointerdown"]) plot.addEventListener(type, (event) => show(...chart.placeOf(event)));
+  addKeys(chart, show, hide);
   // What a finger read stays after it lifts, until the reader touches something else or scrolls from here.
   plot.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && hide());
   plot.addEventListener("pointercancel", hide);
   document.addEventListener("pointerdown", (event) => event.target !== plot && hide());
   chart.figure.addEventListener("drawn", hide);
+}
+
+// The plot is a tab stop. Arrows go from value to value, ten at a time with Shift; Home and End go to the ends.
+function addKeys(chart, show, hide) {
+  const { plot } = chart;
+  const spoken = addElement(chart.figure, "div", { className: "spoken", role: "status" }); // what is inside an image is not read out
+  let at = null;
+  const go = (stop) => {
+    if (!(at = stop)) return;
+    show(at.x, at.y);
+    spoken.textContent = readingAt(chart, at.x, at.y)?.lines.map(([words]) => words).join(", ");
+  };
+  Object.assign(plot, { tabIndex: 0, ariaDescription: "Arrow keys read the values." });
+  plot.addEventListener("focus", () => plot.matches(":focus-visible") && go(stopsOf(chart)[0]));
+  plot.addEventListener("blur", hide);
+  chart.figure.addEventListener("drawn", () => (at = null));
+  plot.addEventListener("keydown", (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const stops = stopsOf(chart);
+    const upright = stops.some(({ y }) => y !== stops[0].y) ? { ArrowDown: ["y", -1], ArrowUp: ["y", 1] } : {};
+    const way = { ArrowLeft: ["x", -1], ArrowRight: ["x", 1], ...upright }[event.key];
+    const end = { Home: 0, End: -1 }[event.key];
+    if (event.key === "Escape") return hide();
+    if (!way && end === undefined) return;
+    event.preventDefault();
+    if (!way || !at) return go(stops.at(end ?? 0));
+    for (let steps = event.shiftKey ? 10 : 1; steps; steps--) at = nextStop(stops, at, ...way);
+    go(at);
+  });
 }
 
 // A legend's entry shows its marks alone; a second press brings the rest back.
@@ -58,10 +87,21 @@ function addPeriods(chart) {
     return [addElement(bar, "button", { type: "button", textContent, onclick }), days];
   });
   const fields = ["From", "To"].map((ariaLabel) => addElement(bar, "input", { type: "date", ariaLabel, autocomplete: "off" }));
-  const showDates = () => fields.forEach((field, n) => field === document.activeElement || (field.value = isoDate(chart.view.x[n])));
+  // Not document.activeElement, which is the body for a moment as typing moves on from the month to the day.
+  let focused = null;
+  const dateAt = (place) => isoDate(Math.min(Math.max(place, chart.days[0]), chart.days[1]));
+  const showDates = () => fields.forEach((field, n) => field === focused || (field.value = dateAt(chart.view.x[n])));
+  const zoomToDates = () => {
+    const [start, end] = fields.map(({ value }) => dayOf(value));
+    chart.zoom(start <= chart.days[0] ? -Infinity : start, end >= chart.days[1] ? Infinity : end);
+  };
   for (const field of fields) {
-    field.addEventListener("change", () => chart.zoom(...fields.map(({ value }) => dayOf(value))));
-    field.addEventListener("blur", showDates);
+    field.addEventListener("change", zoomToDates);
+    field.addEventListener("focus", () => (focused = field));
+    field.addEventListener("blur", () => {
+      focused = null;
+      showDates();
+    });
   }
   chart.figure.addEventListener("drawn", () => {
     const [[first, last], [start, end]] = [chart.whole, chart.view.x];
@@ -69,7 +109,8 @@ function addPeriods(chart) {
       button.hidden = days < Infinity && days >= last - first;
       button.ariaPressed = end === last && start === Math.max(last - days, first);
     }
-    fields.forEach((field) => field.min === isoDate(first) || Object.assign(field, { min: isoDate(first), max: isoDate(last) }));
+    const [min, max] = chart.days.map(isoDate);
+    for (const field of fields) if (field.min !== min || field.max !== max) Object.assign(field, { min, max });
     showDates();
   });
 }

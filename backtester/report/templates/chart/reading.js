@@ -21,14 +21,44 @@ function markOf(path) {
   return { path, kind, runs, spots, colour: path.style.color, ...path.dataset };
 }
 
+// The days that a mark is about. A bar or a cell reaches past its own.
+function daysOf({ kind, spans, spots, runs }) {
+  if (kind === "cells") return spots.map(({ left }) => left);
+  return kind === "bars" ? spots.map(({ x, right }) => (spans ? right : x)) : runs.flat().map(([x]) => x);
+}
+
+// How the chart is read, and the marks that are.
+function readable(chart) {
+  const marks = chart.shown().filter((mark) => !mark.spans && mark.spots.length);
+  const of = (kind) => marks.filter((mark) => mark.kind === kind);
+  if (of("cells").length) return [cellAt, of("cells")];
+  if (of("points").length && chart.x.unit !== "date") return [pointAt, of("points")];
+  return [columnAt, marks.filter((mark) => mark.kind !== "points")];
+}
+
+// The places in view that the keys visit, from left to right. Bars side by side are one.
+function stopsOf(chart) {
+  const [reader, marks] = readable(chart);
+  const spots = marks.flatMap((mark) => mark.spots).filter(({ x }) => chart.inView(x)).sort((a, b) => a.x - b.x || b.y - a.y);
+  if (reader !== columnAt) return spots;
+  const label = ({ x }) => (chart.x.names.length ? chart.x.text(x) : x.toFixed(4));
+  return spots.filter((spot, n) => !n || label(spot) !== label(spots[n - 1])).map(({ x }) => ({ x, y: 0 }));
+}
+
+// The nearest stop along `side` in the direction of `sign`, or `from` itself at the edge.
+function nextStop(stops, from, side, sign) {
+  const gap = (stop) => sign * (stop[side] - from[side]);
+  const ahead = stops.filter((stop) => gap(stop) > 1e-6);
+  const nearest = leastBy(ahead, gap);
+  const level = ahead.filter((stop) => gap(stop) - gap(nearest) < 1e-6);
+  return leastBy(level, ({ x, y }) => Math.hypot(x - from.x, y - from.y)) ?? from;
+}
+
 // What the chart says at the place (x, y): the spot to mark, and lines of [words, colour].
 function readingAt(chart, x, y) {
-  const shown = chart.shown();
-  const marks = shown.filter((mark) => !mark.spans && mark.spots.length);
-  const of = (kind) => marks.filter((mark) => mark.kind === kind);
-  if (of("cells").length) return cellAt(chart, of("cells"), x, y);
-  if (of("points").length && chart.x.unit !== "date") return pointAt(chart, of("points"), x, y);
-  const column = columnAt(chart, marks.filter((mark) => mark.kind !== "points"), x);
+  const [reader, marks] = readable(chart);
+  if (reader !== columnAt) return reader(chart, marks, x, y);
+  const column = columnAt(chart, marks, x);
   const covers = ({ left, right }) => left < column?.x && column.x <= right;
   for (const mark of chart.marks) {
     if (mark.spans && mark.zoom !== "far" && mark.spots.some(covers)) column.lines.push([mark.name, mark.colour]);
