@@ -27,7 +27,8 @@ _PERCENT_ENDINGS = ("_yield", "_margin", "_growth", "_to_assets", "accruals")
 def number(value: Any, spec: str = ".2f") -> str:
     if pd.isna(value) or math.isinf(value):
         return MISSING
-    return format(value, spec.replace(",", "z,") if "," in spec else spec.replace(".", "z."))  # z: never -0
+    text = format(value, spec)
+    return text if text.strip("+-0.%") else text.lstrip("+-")  # what rounds to zero has no sign
 
 
 def percent(value: Any, spec: str = ".1") -> str:

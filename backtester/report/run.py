@@ -63,7 +63,6 @@ def run_report(
         picker=picker,
         sectors_shown=run_charts.SECTORS_SHOWN,
         sector_neutral=details.sector_neutral,
-        with_sign=run_charts.with_sign,
         names=dict(zip(*details.companies, strict=True)),
         lookup=companies.dump(),
     )

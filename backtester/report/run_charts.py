@@ -16,12 +16,6 @@ SECTORS_SHOWN = 30
 ROW_HEIGHT = 17  # pixels
 
 
-def with_sign(value: float, spec: str) -> str:
-    """A figure with its plus or minus, unless it rounds to zero."""
-    text = number(value, f"+{spec}")
-    return text if text.strip("+0.%") else text.removeprefix("+")
-
-
 def yearly(returns: pd.DataFrame, benchmark_name: str | None = None) -> Chart:
     """Each year's returns side by side."""
     width, years = 0.8 / returns.shape[1], returns.index.year.to_numpy()
@@ -77,7 +71,7 @@ def importance(table: pd.DataFrame, signed: bool = False) -> Chart:
     if signed:
         high = np.nanquantile(abs(values), 0.97) or np.nanmax(abs(values))
         low = -high
-    show = partial(with_sign, spec=".2g") if signed else percent
+    show = partial(number, spec="+.2g") if signed else percent
     drawn, key = marks.cells(values, low, high, show, np.r_[days, 2 * days[-1] - days[-2]])
     features = named([words(name) for name in table], flipped=True)
     return Chart(drawn, DATES, features, ROW_HEIGHT * max(table.shape[1], 6), key)
@@ -93,6 +87,6 @@ def active_weights(sectors: list[SectorWeights], decided: pd.DatetimeIndex, end:
     table = table.iloc[np.argsort(-table.mean(axis=1).to_numpy())]
     reach = max(round(np.quantile(table.abs(), 0.98), 2), 0.01)  # a few extremes would wash out the rest
     drawn, key = marks.cells(
-        table.to_numpy(), -reach, reach, partial(with_sign, spec=".0%"), np.append(decided, end.to_numpy())
+        table.to_numpy(), -reach, reach, partial(number, spec="+.0%"), np.append(decided, end.to_numpy())
     )
     return Chart(drawn, DATES, named(list(table.index), flipped=True), ROW_HEIGHT * max(len(table), 6), key)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from backtester.strategies.cluster_forest import RATIOS
 from kit import snapshot
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
@@ -11,7 +12,6 @@ from backtester import InputError, deciles, find_peers, peer_features, peer_labe
 from backtester.clustering import kmeans
 from backtester.clustering.peers import _merge_small_groups
 from backtester.runtime.context import Context
-from backtester.strategies.cluster_forest import RATIOS
 
 
 @pytest.fixture(scope="module")

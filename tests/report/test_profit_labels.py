@@ -7,7 +7,7 @@ from kit import Scripted, closes, frame
 
 import backtester
 from backtester import Dataset
-from backtester.report.run_charts import with_sign
+from backtester.report.formats import number
 
 COMPANIES = "ticker sector\nA Oil\nB Oil\nC Toys\nD Toys"
 NEUTRAL = {"top": 2, "bottom": 2, "sector_neutral": True, "cost_bps": 0}
@@ -56,5 +56,5 @@ def test_a_long_book_across_sectors_has_none_of_that():
 
 
 def test_zero_has_no_sign():
-    assert [with_sign(value, ".0%") for value in (0.001, -0.001, 0.1, -0.1)] == ["0%", "0%", "+10%", "-10%"]
-    assert [with_sign(value, ",.0f") for value in (-0.2, 1000)] == ["0", "+1,000"]
+    assert [number(value, "+.0%") for value in (0.001, -0.001, 0.1, -0.1)] == ["0%", "0%", "+10%", "-10%"]
+    assert [number(value, "+,.0f") for value in (-0.2, 1000)] == ["0", "+1,000"]

@@ -1,11 +1,11 @@
 import pytest
+from backtester.strategies.cluster_forest import ClusterForest
 from kit import QUICK, quick
 from sklearn.naive_bayes import GaussianNB
 
 import backtester
 from backtester.evaluation.panel import Panel
 from backtester.evaluation.signal import RankICs, rank_ics
-from backtester.strategies.cluster_forest import ClusterForest
 
 
 def signal(**changes):

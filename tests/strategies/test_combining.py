@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from backtester.strategies.blend import Blend
+from backtester.strategies.learned import Learned
 from kit import closes, small_market, snapshot
 
 import backtester
 from backtester import Dataset, InputError
-from backtester.strategies.blend import Blend
-from backtester.strategies.learned import Learned
 
 
 def three_companies():

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from backtester.strategies.library import SIGNALS
 from kit import closes, small_market, snapshot
 
 from backtester import Dataset, InputError
 from backtester.auditing.altered_future import scrambled
 from backtester.data.cutting import cut_off
 from backtester.scoring.built_in import library_names
-from backtester.strategies.library import SIGNALS
 
 PRICES_ONLY = {
     *("momentum", "momentum_6m", "intermediate_momentum", "residual_momentum", "high_52_week", "seasonality"),

@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from kit import closes, snapshot
-
-from backtester import Dataset
 from backtester.strategies.low_volatility import LowVolatility
 from backtester.strategies.momentum import Momentum
 from backtester.strategies.quality import DIRECTION, Quality
 from backtester.strategies.value import YIELDS, Value
+from kit import closes, snapshot
+
+from backtester import Dataset
 
 
 @pytest.mark.parametrize(("strategy", "signs"), [(Value(), pd.Series(1, YIELDS)), (Quality(), DIRECTION)])
