@@ -8,7 +8,7 @@ import pandas as pd
 
 from backtester.api.page import Reported
 from backtester.api.request import Data, Request, Source
-from backtester.backtesting.provenance import resolved_config
+from backtester.backtesting.provenance import Provenance, resolved_config, resolved_configs
 from backtester.backtesting.session import open_session
 from backtester.errors import InputError
 from backtester.logbook.tries import Try, record
@@ -76,10 +76,12 @@ def sweep(
 
 
 def _tries(name: str, search: Search) -> Iterator[Try]:
-    for number in sorted(search.trials):
-        trial, (strategy, provenance) = search.trials[number], search.origins[number]
-        days, config = trial.values.index, resolved_config(search.configs[number], strategy)
-        changes = [f"{key}={value}" for key, value in search.grid.trials[number].items()]
-        row, ics = trial.row(days), trial.by_decision["rank_ic"]
-        origin, span = (config, source_of(strategy), provenance), (days[0].date(), days[-1].date())
-        yield Try("sweep", " ".join([name, *changes]), *origin, *span, ics, row["cagr"], row["sharpe"])
+    origins: dict[int, tuple[str, dict[str, bytes], Provenance]] = {}
+    for numbers, (strategy, provenance) in search.origins.items():
+        configs, source = resolved_configs([search.configs[n] for n in numbers], strategy), source_of(strategy)
+        origins |= {number: (config, source, provenance) for number, config in zip(numbers, configs, strict=True)}
+    for number, trial in sorted(search.trials.items()):
+        title = " ".join([name, *(f"{key}={value}" for key, value in search.grid.trials[number].items())])
+        days, ics = trial.values.index, trial.by_decision["rank_ic"]
+        row = trial.row(days)
+        yield Try("sweep", title, *origins[number], days[0].date(), days[-1].date(), ics, row["cagr"], row["sharpe"])

@@ -45,8 +45,16 @@ class Provenance(Record):
 
 def resolved_config(config: Config, strategy: LoadedStrategy) -> str:
     """TOML with every setting spelt out, which runs the same from any folder."""
+    return resolved_configs([config], strategy)[0]
+
+
+def resolved_configs(configs: list[Config], strategy: LoadedStrategy) -> list[str]:
+    """For configs that share a strategy, whose settings are slow to prove."""
     import tomli_w
 
-    unused = {"strategy"} if config.data == DEMO else {"strategy", "demo"}
+    def head(config: Config) -> str:
+        unused = {"strategy"} if config.data == DEMO else {"strategy", "demo"}
+        return tomli_w.dumps(config.model_dump(exclude=unused, exclude_none=True))
+
     lines = [assignment(*setting) for setting in {"use": strategy.use, **saved_settings(strategy)}.items()]
-    return "\n".join([tomli_w.dumps(config.model_dump(exclude=unused, exclude_none=True)), "[strategy]", *lines, ""])
+    return ["\n".join([head(config), "[strategy]", *lines, ""]) for config in configs]

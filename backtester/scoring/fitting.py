@@ -101,7 +101,7 @@ def _last_step(model: Any, names: list[str]) -> tuple[Any, list[str]]:
         return model, list(getattr(model, "feature_names_in_", names))
     try:
         names = list(model[:-1].get_feature_names_out(names))
-    except (AttributeError, ValueError):
+    except (AttributeError, TypeError, ValueError):
         names = []
     return _last_step(model[-1], names)
 

@@ -6,6 +6,7 @@ Zhu, "The Probability of Backtest Overfitting" (2017). Sharpe ratios here are pe
 
 import math
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
 
@@ -16,33 +17,27 @@ BLOCKS = 16
 
 def expected_best_sharpe(trials: int, variance: float) -> float:
     """The highest Sharpe to expect among `trials` worthless ones whose Sharpes have this variance."""
-    from scipy.stats import norm
-
     if trials < 2:
         return 0.0
-    gamma = np.euler_gamma
-    return np.sqrt(variance) * ((1 - gamma) * norm.isf(1 / trials) + gamma * norm.isf(1 / (trials * math.e)))
+    gamma, quantile = np.euler_gamma, NormalDist().inv_cdf
+    return np.sqrt(variance) * ((1 - gamma) * quantile(1 - 1 / trials) + gamma * quantile(1 - 1 / (trials * math.e)))
 
 
 def probabilistic_sharpe(observed: float, hurdle: float, days: int, skew: float, kurtosis: float) -> float:
     """The confidence that the true Sharpe exceeds `hurdle`. A normal's `kurtosis` is 3."""
-    from scipy.stats import norm
-
     error = np.sqrt((1 - skew * observed + (kurtosis - 1) / 4 * observed**2) / (days - 1))
-    return float(norm.cdf((observed - hurdle) / error))
+    return NormalDist().cdf((observed - hurdle) / error)
 
 
 def deflated_sharpe(returns: np.ndarray, best: int, trials: int) -> tuple[float, float]:
     """The deflated Sharpe ratio of column `best` of days x variants, and the hurdle that it faced."""
-    from scipy.stats import kurtosis, skew
-
     sharpes = sharpe(returns, year=1)
     if np.isnan(sharpes[best]):
         return np.nan, np.nan
     defined = sharpes[~np.isnan(sharpes)]
     hurdle = expected_best_sharpe(trials, defined.var(ddof=1) if len(defined) > 1 else 0.0)
-    own = returns[:, best]
-    confidence = probabilistic_sharpe(sharpes[best], hurdle, len(own), skew(own), kurtosis(own, fisher=False))
+    own = (returns[:, best] - returns[:, best].mean()) / returns[:, best].std()
+    confidence = probabilistic_sharpe(sharpes[best], hurdle, len(own), np.mean(own**3), np.mean(own**4))
     return confidence, hurdle
 
 

@@ -35,7 +35,7 @@ class Search:
         self.series = "overlay" if any(key.startswith("overlay") for key in grid.varied) else "strategy"
         self.trials: dict[int, Trial] = {}
         self.errors: dict[int, str] = {}
-        self.origins: dict[int, tuple[LoadedStrategy, Provenance]] = {}
+        self.origins: dict[tuple[int, ...], tuple[LoadedStrategy, Provenance]] = {}  # by the trials that share one
         self._best: tuple[float, int, Backtest] | None = None
 
         sharing = defaultdict(list)
@@ -90,7 +90,7 @@ class Search:
             if regimes is None:
                 raise InputError(f"The overlay cannot vary: {timeline.why_unusable('nasdaq')}.")
         by_decision = rank_ics(Panel(timeline, walk.dates), walk.decisions).join(diagnostic_figures(walk.decisions))
-        self.origins |= dict.fromkeys(numbers, (strategy, Provenance.of(config, timeline)))
+        self.origins[tuple(numbers)] = strategy, Provenance.of(config, timeline)
         baselines: dict[object, pd.Series] = {}
         for number in track(numbers, "Trading", len(numbers)):
             backtest = Backtest(self.configs[number], timeline, walk, regimes)
