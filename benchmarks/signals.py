@@ -4,6 +4,7 @@ python benchmarks/signals.py DATA [--large]
 """
 
 import argparse
+import statistics
 from pathlib import Path
 
 from timing import HERE, Bench, show
@@ -15,9 +16,15 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     bench, momentum = Bench(), ("signal", "momentum", "--beyond", "value")
 
-    theirs = show("alphalens, momentum by sector", bench.python(HERE / "tear_sheet.py", arguments.data)).seconds
-    show("momentum beyond value, empty cache", bench.backtester(*momentum, "--data", arguments.data), theirs)
-    show("the same again", bench.backtester(*momentum, "--data", arguments.data), theirs)
+    rounds = []
+    for _ in range(3):
+        bench.empty_cache()
+        ours = [bench.backtester(*momentum, "--data", arguments.data) for _ in range(2)]
+        rounds.append([bench.python(HERE / "tear_sheet.py", arguments.data), *ours])
+    alphalens, cold, warm = map(statistics.median_low, zip(*rounds, strict=True))
+    theirs = show("alphalens, momentum by sector", alphalens).seconds
+    show("momentum beyond value, empty cache", cold, theirs)
+    show("the same again", warm, theirs)
     bench.empty_cache()
     show("the library, empty cache", bench.backtester("signal", "library", "--data", arguments.data), theirs)
     for companies in (500, 5000) if arguments.large else ():
