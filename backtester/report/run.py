@@ -8,6 +8,7 @@ import pandas as pd
 from backtester.evaluation.decisions import OWN_COLUMNS
 from backtester.evaluation.metrics import RunMetrics
 from backtester.evaluation.performance import period_returns
+from backtester.portfolio.reasons import Reason
 from backtester.report import charts, run_charts
 from backtester.report.canvas import PALETTE, Chart
 from backtester.report.details import RunDetails
@@ -36,7 +37,7 @@ def run_report(
     yearly = period_returns(equity, "Y")
     companies = lookup(details, equity["strategy"], scores, trades, contributions)
     figures = _charts(metrics, equity, yearly, traded, details)
-    figures["ranks"] = run_charts.ranks(companies.dates, companies.scored)
+    figures["ranks"] = run_charts.ranks(companies.dates, companies.scored, Reason.BOTTOM_SCORE in set(trades["reason"]))
     over_time = {
         column: run_charts.by_decision(traded[column].dropna())
         for column in [*decisions.columns.drop(OWN_COLUMNS, errors="ignore"), "positions"]

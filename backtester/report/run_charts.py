@@ -50,11 +50,11 @@ def by_decision(values: pd.Series) -> Chart:
     return Chart([marks.rule("y", 0), *drawn], DATES, Axis("whole" if (values % 1 == 0).all() else "number"), 170)
 
 
-def ranks(dates: list[str], scored: list[int]) -> Chart:
+def ranks(dates: list[str], scored: list[int], has_shorts: bool) -> Chart:
     """From rank 1 down to the number scored, with empty marks that the page's search fills for a company."""
     drawn = [
         marks.shading([], [], "var(--gain)", "Held long"),
-        marks.shading([], [], "var(--loss)", "Held short"),
+        *[marks.shading([], [], "var(--loss)", "Held short")] * has_shorts,
         marks.rule("y", 1),
         marks.line([], [], PALETTE[0], "Rank", marks.LEADING),
         marks.points([], [], PALETTE[0], "Rank", width=4),

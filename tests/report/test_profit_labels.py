@@ -58,3 +58,8 @@ def test_a_long_book_across_sectors_has_none_of_that():
 def test_zero_has_no_sign():
     assert [number(value, "+.0%") for value in (0.001, -0.001, 0.1, -0.1)] == ["0%", "0%", "+10%", "-10%"]
     assert [number(value, "+,.0f") for value in (-0.2, 1000)] == ["0", "+1,000"]
+
+
+def test_a_book_without_shorts_has_no_legend_for_them(small_result):
+    assert 'data-name="Held long"' in (page := small_result.report())
+    assert 'data-name="Held short"' not in page
