@@ -12,6 +12,7 @@ from backtester.backtesting.session import open_session
 from backtester.evaluation.notes import holdout_notes
 from backtester.output import save_files
 from backtester.scoring.loading import UNSAVED_TABLE
+from backtester.wording import listed
 
 NAMED_FILES = 10
 
@@ -43,8 +44,7 @@ class Audit:
         if count := len(self.findings):
             lines.append(f"{count} finding{'s' * (count > 1)}.")
         if self.unvouched:
-            more = len(self.unvouched) - NAMED_FILES
-            names = ", ".join(self.unvouched[:NAMED_FILES]) + f" and {more:,} more" * (more > 0)
+            names = listed(self.unvouched, NAMED_FILES)
             lines.append(
                 f"The audit cannot vouch for {names}: it cannot tell when anything outside the dataset became known."
             )

@@ -13,7 +13,7 @@ from backtester.output import require_writable
 from backtester.output.manifest import MANIFEST, Manifest
 from backtester.progress import track
 from backtester.sources.web import Absent, Blocked, Busy, Failed
-from backtester.sources.wording import listed
+from backtester.wording import listed
 
 EXCHANGE_ZONE = "America/New_York"
 CLOSE_IS_FINAL = pd.Timedelta(hours=17)

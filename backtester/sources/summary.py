@@ -17,7 +17,7 @@ from backtester.sources.assembly import Assembled
 from backtester.sources.prices.false_jumps import Repair
 from backtester.sources.store import Outcome
 from backtester.sources.tiingo import QUOTA_SPENT, TOKEN_VARIABLE
-from backtester.sources.wording import listed
+from backtester.wording import listed
 
 FEWEST_DAYS_COMPARED = 20
 REPORT_LASTS = pd.Timedelta(days=MAX_AGE_DAYS)

@@ -19,6 +19,11 @@ def letters(header: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
 
 
+def headers_in(line: str) -> set[str]:
+    """The `letters` of each header in a first line, whatever separates them: enough to tell whose file it is."""
+    return {*map(letters, re.split(r"[,;\t|]", line))}
+
+
 def snake_case(header: str) -> str:
     """The name of a user's own measure or factor: `PE Ratio` is `pe_ratio`."""
     return re.sub(r"[\s\-]+", "_", header.casefold())

@@ -8,6 +8,7 @@ import pandas as pd
 
 from backtester.data.filings import HALF_DAYS, QUARTER_DAYS, YEAR_DAYS, day_number
 from backtester.data.schema import FLOWS
+from backtester.wording import listed
 
 YEAR_TO_DATE_STEPS = np.array([2, 3 / 2, 4 / 3])  # from each quarter's sum to the next
 CLOSE = 0.08  # how near one year must come to a pattern; the median of many may be up to `LOOSE` away
@@ -56,9 +57,8 @@ def flow_faults(reports: pd.DataFrame) -> Iterator[str]:
                 found[fault][item] = suspects
     for fault, items in found.items():
         names = tickers[np.unique(np.concatenate(list(items.values())))]
-        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
         verb = "is" if len(items) == 1 else "are"
-        yield f"{', '.join(items)} of {', '.join(names[:3])}{more} {verb} {_FAULTS[fault]}"
+        yield f"{', '.join(items)} of {listed(list(names), 3)} {verb} {_FAULTS[fault]}"
 
 
 class _Quarters:

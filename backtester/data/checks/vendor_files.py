@@ -1,13 +1,12 @@
 """Which importer a folder needs, when it holds a vendor's files in place of a dataset."""
 
-import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
 
 from backtester.errors import InputError
 from backtester.tables.files import DATA_SUFFIXES
-from backtester.tables.headers import letters
+from backtester.tables.headers import headers_in
 from backtester.tables.packed import opened
 
 _FILES_TO_TRY = 50
@@ -25,7 +24,7 @@ def import_advice(folder: Path) -> str:
     with suppress(OSError):
         for path in sorted(p for p in folder.rglob("*") if p.suffix.lower() in DATA_SUFFIXES)[:_FILES_TO_TRY]:
             with suppress(OSError, InputError), opened(path) as (_, stream):
-                headers.append({*map(letters, re.split("[,;\t|]", stream.readline(10**5).decode(errors="ignore")))})
+                headers.append(headers_in(stream.readline(10**5).decode(errors="ignore")))
     for kind, signs in _SIGNS.items():
         if any(sign <= header for sign in signs for header in headers):
             return (

@@ -1,6 +1,5 @@
 """A vendor's files, told apart by their headers, as typed frames under our names for the columns."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,12 +8,12 @@ import pyarrow as pa
 
 from backtester.data.schema import MAX_CELLS
 from backtester.errors import InputError
-from backtester.sources.wording import listed
 from backtester.tables.cells import read_cells
-from backtester.tables.headers import letters
+from backtester.tables.headers import headers_in, letters
 from backtester.tables.layout import Layout
 from backtester.tables.reader import read_table
 from backtester.tables.table import Table
+from backtester.wording import listed
 
 
 def vendor_layout(
@@ -71,7 +70,7 @@ def columns_of(path: Path) -> set[str]:
         except pa.ArrowException as error:
             raise InputError(f"{path} cannot be read as a table ({error}). Download it again.") from None
     with path.open(encoding="ascii", errors="ignore") as file:  # vendors' headers are plain letters
-        return {*map(letters, re.split(r"[,;\t|]", file.readline(100_000)))}
+        return headers_in(file.readline(100_000))
 
 
 def sort_files(paths: Sequence[Path], marks: Mapping[str, Sequence[str]]) -> tuple[dict[str, list[Path]], list[str]]:

@@ -10,10 +10,10 @@ from backtester.data.schema import PRICES
 from backtester.errors import InputError
 from backtester.sources.importing import Imported, Options
 from backtester.sources.importing.columns import columns_of, typed
-from backtester.sources.wording import listed
 from backtester.tables.reader import read_table
 from backtester.tables.shapes import from_wide
 from backtester.tables.table import Table
+from backtester.wording import listed
 
 QUOTES = replace(
     PRICES,
